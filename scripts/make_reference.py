@@ -8,10 +8,10 @@ from pathlib import Path
 
 from qnnlogs.kb.entry import Entry, EntryFix
 from qnnlogs.kb.load import Knowledge, load_knowledge
-from qnnlogs.kb.related import faults_first
-from qnnlogs.kb.tables import Tables
+from qnnlogs.kb.tables.load import Tables
+from qnnlogs.lookup.cards import blank, conditions_in_words, fix_remarks, spellings
+from qnnlogs.lookup.related import faults_first
 from qnnlogs.render import gfm
-from qnnlogs.render.lookup import blank, conditions_in_words, fix_remarks, spellings
 from qnnlogs.report import CATEGORIES
 
 REFERENCE_DIR = Path(__file__).parent.parent / "docs" / "reference"

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterable
 
-from qnnlogs.analyze.options import Options
 from qnnlogs.analyze.pipeline import analyze
 from qnnlogs.errors import InputError
 from qnnlogs.kb.load import load_knowledge
-from qnnlogs.read.sources import Source, open_sources
+from qnnlogs.options import Options
+from qnnlogs.read.inputs import Source, open_sources
 from qnnlogs.report import Report
 
 Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]

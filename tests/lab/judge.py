@@ -12,7 +12,7 @@ from lab.ties import broken_ties, claims, unsaid
 from qnnlogs.analyze.pipeline import analyze
 from qnnlogs.kb.entry import EntryFix
 from qnnlogs.kb.load import Knowledge
-from qnnlogs.read.sources import source_from_bytes
+from qnnlogs.read.inputs import source_from_bytes
 from qnnlogs.report import Diagnosis, Report
 
 VERDICT_OF_FAULT = {"error": "failed", "crash": "failed", "cpu": "degraded", "split": "degraded"}

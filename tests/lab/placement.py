@@ -12,7 +12,7 @@ from lab.scenario import LabError
 from lab.stacks import Stack
 from qnnlogs.analyze.pipeline import analyze
 from qnnlogs.kb.load import Knowledge
-from qnnlogs.read.sources import source_from_bytes
+from qnnlogs.read.inputs import source_from_bytes
 from qnnlogs.report import Report
 
 QUANTIZING = ("QuantizeLinear", "DequantizeLinear")

@@ -1,1 +1,1 @@
-"""From lines to a report: scan, match, rank."""
+"""Drives the stages over a log: once, in a batch, live, or as events."""

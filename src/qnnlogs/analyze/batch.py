@@ -5,12 +5,12 @@ import signal
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from qnnlogs.analyze.options import Options
 from qnnlogs.analyze.pipeline import analyze
 from qnnlogs.errors import InputError, QnnlogsError
 from qnnlogs.kb.load import Knowledge, load_knowledge
+from qnnlogs.options import Options
+from qnnlogs.read.inputs import Source, expand, open_sources
 from qnnlogs.read.limits import MB
-from qnnlogs.read.sources import Source, expand, open_sources
 from qnnlogs.report import Report
 
 Result = Report | QnnlogsError

@@ -4,17 +4,17 @@ import heapq
 from collections.abc import Iterator
 from tempfile import SpooledTemporaryFile
 
-from qnnlogs.analyze.facts import CHIP_FACTS, FACTS
-from qnnlogs.analyze.hit import Hit, Line
-from qnnlogs.analyze.node_groups import NodeGroups, clearest
-from qnnlogs.analyze.options import Options
 from qnnlogs.analyze.pipeline import Analysis
 from qnnlogs.kb.load import Knowledge
+from qnnlogs.match.hit import Hit, Line
+from qnnlogs.options import Options
 from qnnlogs.parse.record import Record, parse_line
 from qnnlogs.parse.structures import Fields, parse_status, parse_tombstone_line
+from qnnlogs.placement.ort_groups import NodeGroups, clearest
+from qnnlogs.read.inputs import Source
 from qnnlogs.read.limits import MB
-from qnnlogs.read.sources import Source
 from qnnlogs.report import Event, Report
+from qnnlogs.runs.facts import CHIP_FACTS, FACTS
 
 HELD_IN_MEMORY = 16 * MB
 _FOR_PLACEMENT_ONLY = ("by", "index")

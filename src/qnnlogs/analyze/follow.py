@@ -1,39 +1,30 @@
 """Reports on a log while it is still being written."""
 
-import io
-import os
 import queue
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, cast
 
-from qnnlogs.analyze.options import Options
 from qnnlogs.analyze.pipeline import Analysis
 from qnnlogs.errors import InputError
 from qnnlogs.kb.load import load_knowledge
+from qnnlogs.options import Options
 from qnnlogs.parse.window import REACH, Window
 from qnnlogs.read.decode import text_chunks
-from qnnlogs.read.repair import clean_name
-from qnnlogs.read.source import Source, unreadable
-from qnnlogs.read.sources import STDIN_NAME
+from qnnlogs.read.growing import open_live
+from qnnlogs.read.source import Source
 from qnnlogs.report import Report
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
 
 # A fault's echoes, or the line that makes it good, come within moments. Waiting for them saves false alarms.
 SETTLE_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 2.0
-POLL_SECONDS = 0.1
 QUEUED_CHUNKS = 4
 
 
 def follow(path: str, kb: list[str], options: Options) -> Iterator[Report]:
     """A report whenever a fault appears in an attempt, and a last one if anything changed since."""
-    source = _open(path)
+    source = open_live(path)
     analysis = Analysis(source.name, load_knowledge(kb), options)
     arrivals: queue.Queue[bytes | InputError | None] = queue.Queue(QUEUED_CHUNKS)
     threading.Thread(target=_pump, args=(source, analysis.warnings, arrivals), daemon=True).start()
@@ -89,30 +80,3 @@ def _pump(source: Source, warnings: list[str], arrivals: "queue.Queue[bytes | In
         arrivals.put(error)
     finally:
         arrivals.put(None)
-
-
-def _open(path: str) -> Source:
-    name = STDIN_NAME if path == "-" else clean_name(path)
-    try:
-        # Unbuffered: Python cannot exit while a thread waits on the buffered standard input.
-        stream = io.FileIO(0, closefd=False) if path == "-" else io.FileIO(path)
-    except OSError as error:
-        raise unreadable(name, error) from error
-    return Source(name, None, cast(BinaryIO, _GrowingFile(stream) if Path(path).is_file() else stream))
-
-
-class _GrowingFile(io.RawIOBase):
-    """A file whose end is only where its writer has got to."""
-
-    def __init__(self, file: io.FileIO) -> None:
-        self._file = file
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        while not (count := self._file.readinto(buffer)):
-            if os.fstat(self._file.fileno()).st_size < self._file.tell():
-                self._file.seek(0)  # a rerun with `> log` has started it anew
-            time.sleep(POLL_SECONDS)
-        return count

@@ -3,20 +3,20 @@
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from qnnlogs.analyze.collect import Collector
-from qnnlogs.analyze.conclude import conclude
-from qnnlogs.analyze.hit import Line
-from qnnlogs.analyze.options import Options
-from qnnlogs.analyze.reader import LineReader
+from qnnlogs.diagnose.summary import conclude
 from qnnlogs.kb.load import Knowledge
+from qnnlogs.match.hit import Line
+from qnnlogs.match.lines import LineMatcher
+from qnnlogs.options import Options
 from qnnlogs.parse.record import Record
 from qnnlogs.parse.unwrap import unwrap
 from qnnlogs.parse.window import Window, windows
 from qnnlogs.read import limits
 from qnnlogs.read.decode import head_text, text_chunks
+from qnnlogs.read.inputs import Source
 from qnnlogs.read.prefetch import WORTH_A_THREAD, prefetched
-from qnnlogs.read.sources import Source
 from qnnlogs.report import Report
+from qnnlogs.runs.attempts import Collector
 from qnnlogs.traces.detect import MAX_TRACE_BYTES, looks_like_trace, read_trace, refuse_binary
 from qnnlogs.traces.trace import Trace
 
@@ -29,7 +29,7 @@ class Analysis:
     def __init__(self, name: str, knowledge: Knowledge, options: Options) -> None:
         self.warnings: list[str] = []
         self._name, self._knowledge, self._options = name, knowledge, options
-        self._reader = LineReader(knowledge, options)
+        self._matcher = LineMatcher(knowledge, options)
         self._collector = Collector(knowledge.vocabulary, options.pid)
         self._has_text = False
         self.trace: Trace | None = None
@@ -53,17 +53,17 @@ class Analysis:
 
     def add(self, window: Window) -> Iterator[Line]:
         self._has_text = self._has_text or not window.chunk.isspace()
-        for line in self._reader.read(window):
+        for line in self._matcher.read(window):
             self._collector.add(line)
             yield line
-        self._collector.lines_read = self._reader.lines_read
+        self._collector.lines_read = self._matcher.lines_read
 
     def report(self) -> Report:
         report = conclude(self._name, self._collector, self._knowledge, self._options, self.trace)
         if not self._has_text:
             report.summary = "The input is empty."
         problems = [f"Left out of the knowledge base: {problem}" for problem in self._knowledge.problems]
-        report.warnings += self.warnings + self._reader.warnings() + problems
+        report.warnings += self.warnings + self._matcher.warnings() + problems
         return report
 
     def _try_as_trace(self, source: Source) -> Iterator[bytes]:
@@ -85,7 +85,7 @@ class Analysis:
         self.warnings += trace.warnings
         self._collector.add(Line(1, "", Record(), names_qualcomm=trace.qualcomm, is_stack_error=False))
         for number, text in trace.messages:
-            if line := self._reader.read_message(number, text):
+            if line := self._matcher.read_message(number, text):
                 self._collector.add(line)
                 yield line
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
-from qnnlogs.analyze.options import Options
 from qnnlogs.analyze.pipeline import analyze
 from qnnlogs.bot.attachments import Attachment, Downloader, Unreadable, find_attachments
 from qnnlogs.bot.comment import Answer, is_marked, without_quoted_answer
@@ -15,7 +14,8 @@ from qnnlogs.bot.issue_text import as_log, is_feature_request
 from qnnlogs.errors import InputError
 from qnnlogs.kb.entry import Entry
 from qnnlogs.kb.load import Knowledge
-from qnnlogs.read.sources import source_from_bytes
+from qnnlogs.options import Options
+from qnnlogs.read.inputs import source_from_bytes
 from qnnlogs.render.markdown import with_role
 from qnnlogs.report import Environment, Report
 
@@ -44,7 +44,7 @@ _QUESTIONS = {
 
 
 @dataclass
-class Outcome:
+class Decision:
     answer: Answer | None = None
     why_silent: str = "no known fault was found"
     unread: list[str] = field(default_factory=list)
@@ -58,11 +58,11 @@ class Examiner:
         self._knowledge = knowledge
         self._downloader = downloader
         self._seen: set[Attachment] = set()
-        self._outcome = Outcome()
+        self._outcome = Decision()
 
-    def examine(self, issue: Issue, comments: Sequence[Comment] = ()) -> Outcome:
+    def examine(self, issue: Issue, comments: Sequence[Comment] = ()) -> Decision:
         if is_feature_request(issue):
-            return Outcome(why_silent="this is a feature request")
+            return Decision(why_silent="this is a feature request")
         readable = [comment for comment in comments if not comment.by_bot and not is_marked(comment.body)]
         newest_first = readable[::-1][:MOST_COMMENTS]
 

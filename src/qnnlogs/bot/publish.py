@@ -5,7 +5,7 @@ from functools import cached_property
 
 from qnnlogs.bot.comment import compose, is_marked, label_of, withdrawal
 from qnnlogs.bot.event import Comment, Issue
-from qnnlogs.bot.examine import Outcome
+from qnnlogs.bot.examine import Decision
 from qnnlogs.bot.github import IssueApi
 from qnnlogs.bot.joblog import say
 
@@ -16,7 +16,7 @@ class Publisher:
         self._login = login.lower()
         self._label_prefix = label_prefix
 
-    def publish(self, outcome: Outcome, issue: Issue, comments: Sequence[Comment]) -> str:
+    def publish(self, outcome: Decision, issue: Issue, comments: Sequence[Comment]) -> str:
         """Returns what it did, in words."""
         own = self._own_comment(comments)
         answer = outcome.answer

@@ -10,15 +10,15 @@ import httpx
 from qnnlogs.bot.attachments import Downloader
 from qnnlogs.bot.comment import compose, is_marked
 from qnnlogs.bot.event import Comment, Issue, address, read_event, token, variable
-from qnnlogs.bot.examine import Examiner, Outcome
+from qnnlogs.bot.examine import Decision, Examiner
 from qnnlogs.bot.github import IssueApi, IssueUnavailable, Refused
 from qnnlogs.bot.joblog import defused, say
 from qnnlogs.bot.publish import Publisher
 from qnnlogs.errors import InputError
 from qnnlogs.kb.load import load_knowledge
 from qnnlogs.read.decode import text_chunks
+from qnnlogs.read.inputs import open_sources
 from qnnlogs.read.limits import MB, size_in_words
-from qnnlogs.read.sources import open_sources
 
 API_SECONDS = 30
 MOST_FILE_BYTES = 4 * MB  # an issue holds 65,536 characters
@@ -89,7 +89,7 @@ def _respond(api: IssueApi, issue: Issue, downloader: Downloader, settings: Sett
 
 def _examine(
     issue: Issue, comments: Sequence[Comment], downloader: Downloader, settings: Settings
-) -> Outcome:
+) -> Decision:
     knowledge = load_knowledge(settings.kb)
     outcome = Examiner(knowledge, downloader).examine(issue, comments)
     for notice in [*knowledge.problems, *outcome.unread]:
@@ -101,7 +101,7 @@ def _server() -> httpx.URL | None:
     return address("GITHUB_SERVER_URL") if os.environ.get("GITHUB_SERVER_URL") else None
 
 
-def _print(outcome: Outcome) -> None:
+def _print(outcome: Decision) -> None:
     if outcome.answer:
         sys.stdout.write(defused(compose(outcome.answer, outcome.unread, label=None)) + "\n")
     else:

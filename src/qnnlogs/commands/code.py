@@ -3,9 +3,9 @@
 import argparse
 import re
 
-from qnnlogs.commands.lookup import add_options, load, nothing_found, show, tell
-from qnnlogs.kb.related import entries_for_code
-from qnnlogs.render.lookup import code_data, code_text, columns
+from qnnlogs.commands.common import add_options, load, nothing_found, show, tell
+from qnnlogs.lookup.cards import code_data, code_text, columns
+from qnnlogs.lookup.related import entries_for_code
 
 MOST_SHOWN_WHOLE = 3
 

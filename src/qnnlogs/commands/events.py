@@ -8,8 +8,8 @@ from pathlib import Path
 from qnnlogs.analyze.events import read_events
 from qnnlogs.errors import InputError, QnnlogsError
 from qnnlogs.kb.load import Knowledge, load_knowledge
+from qnnlogs.read.inputs import Source, expand, open_sources
 from qnnlogs.read.repair import clean_name
-from qnnlogs.read.sources import Source, expand, open_sources
 from qnnlogs.render.json_line import json_line
 from qnnlogs.report import Event
 

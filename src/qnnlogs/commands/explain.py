@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 
 from qnnlogs.analyze.batch import explain_all
-from qnnlogs.analyze.options import Options
 from qnnlogs.errors import NotTextError, QnnlogsError
+from qnnlogs.options import Options
 from qnnlogs.render.layout import Screen
 from qnnlogs.render.progress import ProgressLine
 from qnnlogs.report import Report

@@ -7,10 +7,10 @@ from dataclasses import asdict
 from difflib import get_close_matches
 from pathlib import Path
 
-from qnnlogs.commands.lookup import NOTHING_FOUND, add_options, load, nothing_found, show, tell
+from qnnlogs.commands.common import NOTHING_FOUND, add_options, load, nothing_found, show, tell
 from qnnlogs.errors import QnnlogsError
 from qnnlogs.kb.load import load_knowledge
-from qnnlogs.render.lookup import columns, entry_data, entry_rows, entry_text
+from qnnlogs.lookup.cards import columns, entry_data, entry_rows, entry_text
 from qnnlogs.report import CATEGORIES
 from qnnlogs.resources import KB_DIR
 
@@ -81,7 +81,7 @@ def _show(args: argparse.Namespace) -> int:
 
 
 def _search(args: argparse.Namespace) -> int:
-    from qnnlogs.kb.search import SearchIndex
+    from qnnlogs.lookup.search import SearchIndex
 
     if args.limit < 1:
         raise QnnlogsError("--limit must be 1 or more")
@@ -99,9 +99,9 @@ def _search(args: argparse.Namespace) -> int:
 def _new(args: argparse.Namespace) -> int:
     import tomllib
 
-    from qnnlogs.analyze.check import read_example
-    from qnnlogs.kb.draft import draft_entry
-    from qnnlogs.kb.search import SearchIndex
+    from qnnlogs.authoring.check import read_example
+    from qnnlogs.authoring.draft import draft_entry
+    from qnnlogs.lookup.search import SearchIndex
     from qnnlogs.parse.record import parse_line
     from qnnlogs.redact import redact_text
 
@@ -120,7 +120,7 @@ def _new(args: argparse.Namespace) -> int:
 
 def _line_at(place: str) -> str:
     from qnnlogs.read.decode import text_chunks
-    from qnnlogs.read.sources import open_sources
+    from qnnlogs.read.inputs import open_sources
 
     parts = re.fullmatch(r"(.+):0*([1-9][0-9]{0,17})", place)
     if not parts:
@@ -138,8 +138,8 @@ def _line_at(place: str) -> str:
 
 
 def _check(args: argparse.Namespace) -> int:
-    from qnnlogs.analyze.check import check
-    from qnnlogs.kb.draft import TO_DO
+    from qnnlogs.authoring.check import check
+    from qnnlogs.authoring.draft import TO_DO
 
     top = args.folder.resolve() if args.folder else None
     # A category's folder is checked as the part that it is, not as a knowledge base of its own.

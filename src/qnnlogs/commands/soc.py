@@ -3,10 +3,10 @@
 import argparse
 import re
 
-from qnnlogs.commands.lookup import add_options, load, nothing_found, show, tell
-from qnnlogs.kb.related import entries_for_chip
-from qnnlogs.kb.tables import Chip, Tables
-from qnnlogs.render.lookup import chip_data, chip_text, columns
+from qnnlogs.commands.common import add_options, load, nothing_found, show, tell
+from qnnlogs.kb.tables.load import Chip, Tables
+from qnnlogs.lookup.cards import chip_data, chip_text, columns
+from qnnlogs.lookup.related import entries_for_chip
 
 EXAMPLES = """examples:
   qnnlogs soc SM8635 X1E80100

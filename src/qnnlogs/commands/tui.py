@@ -24,9 +24,9 @@ def run(args: argparse.Namespace) -> int:
     if not (sys.stdout and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
         raise QnnlogsError("tui needs a terminal; `qnnlogs explain` prints the same diagnosis as text")
 
-    from qnnlogs.analyze.options import Options
     from qnnlogs.kb.load import load_knowledge
-    from qnnlogs.read.sources import STDIN_NAME
+    from qnnlogs.options import Options
+    from qnnlogs.read.inputs import STDIN_NAME
     from qnnlogs.tui.app import QnnlogsApp
     from qnnlogs.tui.log_file import logs_in
 

@@ -9,8 +9,8 @@ from pydantic import ValidationError
 
 from qnnlogs.kb.entry import Entry
 from qnnlogs.kb.marker import Marker, MarkerFile
-from qnnlogs.kb.signature_compiler import compile_signature
-from qnnlogs.kb.tables import read_tables
+from qnnlogs.kb.signature.compile import compile_signature
+from qnnlogs.kb.tables.load import read_tables
 from qnnlogs.report import CATEGORIES
 
 LARGEST_FILE = 1 << 20

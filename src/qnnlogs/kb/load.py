@@ -12,7 +12,7 @@ from qnnlogs.cache import cached, stamp_of
 from qnnlogs.errors import QnnlogsError
 from qnnlogs.kb.entry import Entry
 from qnnlogs.kb.rule import Rule, make_rules
-from qnnlogs.kb.tables import Tables
+from qnnlogs.kb.tables.load import Tables
 from qnnlogs.kb.vocabulary import Vocabulary
 from qnnlogs.resources import GRAMMAR_DIR, KB_DIR
 
@@ -61,7 +61,7 @@ def load_knowledge(folders: Iterable[str | os.PathLike[str]] = ()) -> Knowledge:
     from_environment = filter(None, os.environ.get("QNNLOGS_KB", "").split(os.pathsep))
     paths = [KB_DIR, *(Path(folder).resolve() for folder in (*from_environment, *folders))]
     compiler = sorted(
-        [*Path(__file__).parent.glob("*.py"), GRAMMAR_DIR / "signature.lark", KB_DIR / "vocabulary.toml"]
+        [*Path(__file__).parent.rglob("*.py"), GRAMMAR_DIR / "signature.lark", KB_DIR / "vocabulary.toml"]
     )
     listings = {path: _toml_files(path) for path in paths}
     return _load(tuple((path, files, stamp_of([*files, *compiler])) for path, files in listings.items()))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
-from qnnlogs.kb.signature import Signature
+from qnnlogs.kb.signature.pattern import Signature
 
 Purpose = Literal["match", "needs", "unless", "marker"]
 

@@ -1,7 +1,7 @@
 """Placement and profile for the terminal."""
 
 from qnnlogs.render.layout import Page
-from qnnlogs.render.reasons import by_reason
+from qnnlogs.render.words import by_reason
 from qnnlogs.report import Placement, Profile, Report
 
 BAR_WIDTH = 20

@@ -7,9 +7,8 @@ is a list of blocks, each complete in itself, from which the bot builds its comm
 from collections.abc import Sequence
 from typing import TypeVar
 
-from qnnlogs.render.environment import environment_in_words
 from qnnlogs.render.gfm import code, code_block, folded, instruction, list_item, prose, source_link, table
-from qnnlogs.render.reasons import by_reason
+from qnnlogs.render.words import by_reason, environment_in_words
 from qnnlogs.report import DecodedCode, Diagnosis, Fix, Placement, Profile, RejectedNode, Report, Role
 
 T = TypeVar("T")

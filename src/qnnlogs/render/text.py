@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from qnnlogs.parse.record import parse_line
-from qnnlogs.render.environment import environment_in_words
 from qnnlogs.render.figures import add_placement, add_profile
 from qnnlogs.render.layout import Page, Screen
+from qnnlogs.render.words import environment_in_words
 from qnnlogs.report import DecodedCode, Diagnosis, Evidence, Fix, Report
 
 _VERDICT_STYLES = {

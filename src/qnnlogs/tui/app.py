@@ -7,9 +7,9 @@ from typing import ClassVar
 from textual.app import App
 from textual.binding import Binding, BindingType
 
-from qnnlogs.analyze.options import Options
 from qnnlogs.errors import QnnlogsError
 from qnnlogs.kb.load import Knowledge
+from qnnlogs.options import Options
 from qnnlogs.tui.dialogs import Choice
 from qnnlogs.tui.help_dialog import HelpDialog
 from qnnlogs.tui.log_file import LogFile, logs_in

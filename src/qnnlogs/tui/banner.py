@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.widgets import ProgressBar, Static
 
 from qnnlogs.read.limits import MB
-from qnnlogs.render.environment import environment_in_words
+from qnnlogs.render.words import environment_in_words
 from qnnlogs.report import Report
 from qnnlogs.tui.marks import literal
 from qnnlogs.tui.pages import MUTED

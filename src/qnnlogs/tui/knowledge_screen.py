@@ -12,9 +12,9 @@ from textual.screen import Screen
 from textual.widgets import Footer, Input, OptionList, Select
 
 from qnnlogs.kb.load import Knowledge
-from qnnlogs.kb.related import entries_for_chip, entries_for_code
-from qnnlogs.kb.search import Hit, SearchIndex
-from qnnlogs.render.lookup import blank, chip_text, code_text
+from qnnlogs.lookup.cards import blank, chip_text, code_text
+from qnnlogs.lookup.related import entries_for_chip, entries_for_code
+from qnnlogs.lookup.search import Result, SearchIndex
 from qnnlogs.tui.card import Card
 from qnnlogs.tui.dialogs import copy_a_fix
 from qnnlogs.tui.marks import literal
@@ -47,7 +47,7 @@ class KnowledgeScreen(Screen[None]):
     def __init__(self, knowledge: Knowledge, query: str = "") -> None:
         super().__init__()
         self._knowledge = knowledge
-        self._hits: list[Hit] = []
+        self._hits: list[Result] = []
         self._results = OptionList(id="results", classes="pane")
         self._card = Card(id="entry").add_class("pane")
         self._box = _QueryBox(self._results, query, "Words, code, chip or pasted line")
@@ -79,7 +79,7 @@ class KnowledgeScreen(Screen[None]):
             hits = self._index.search(query, limit=_MOST_HITS)
         else:
             entries = sorted(self._knowledge.entries.values(), key=lambda e: (e.kind == "harmless", e.id))
-            hits = [Hit("entry", entry.id, blank(entry.title)) for entry in entries]
+            hits = [Result("entry", entry.id, blank(entry.title)) for entry in entries]
         category, runtime = (self.query_one(f"#{name}", Select).selection for name in ("category", "runtime"))
         hits = [hit for hit in hits if self._passes(hit, category, runtime)]
         similar = ", none exact" if hits and hits[0].similar else ""
@@ -92,7 +92,7 @@ class KnowledgeScreen(Screen[None]):
     def on_mount(self) -> None:
         self._search()
 
-    def _passes(self, hit: Hit, category: str | None, runtime: str | None) -> bool:
+    def _passes(self, hit: Result, category: str | None, runtime: str | None) -> bool:
         if hit.kind != "entry":
             return not (category or runtime)
         entry = self._knowledge.entries[hit.key]
@@ -101,7 +101,7 @@ class KnowledgeScreen(Screen[None]):
             not entry.runtimes or runtime in (None, *entry.runtimes)
         )
 
-    def _row(self, hit: Hit) -> Content:
+    def _row(self, hit: Result) -> Content:
         label: str
         if hit.kind == "entry":
             entry = self._knowledge.entries[hit.key]
@@ -111,7 +111,7 @@ class KnowledgeScreen(Screen[None]):
         return literal(f"{label:17}", MUTED) + literal(title)
 
     @property
-    def _chosen(self) -> Hit | None:
+    def _chosen(self) -> Result | None:
         return None if self._results.highlighted is None else self._hits[self._results.highlighted]
 
     @on(OptionList.OptionHighlighted, "#results")
@@ -120,7 +120,7 @@ class KnowledgeScreen(Screen[None]):
         self._card.border_title = literal(hit.key if hit else "Nothing found")
         self._card.show(self._page(hit) if hit else [line("Try fewer words, or lift a filter.", MUTED)])
 
-    def _page(self, hit: Hit) -> Page:
+    def _page(self, hit: Result) -> Page:
         entries, tables = self._knowledge.entries, self._knowledge.tables
         if hit.kind == "entry":
             return entry_page(entries[hit.key])

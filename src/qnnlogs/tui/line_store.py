@@ -10,8 +10,8 @@ from typing import BinaryIO
 from qnnlogs.read import limits
 from qnnlogs.read.decode import keeps_its_lines, text_chunks
 from qnnlogs.read.fast_repair import fast_cleaner
+from qnnlogs.read.inputs import Source
 from qnnlogs.read.repair import clean
-from qnnlogs.read.sources import Source
 
 _BLOCKS_KEPT = 32
 

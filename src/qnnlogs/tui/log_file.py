@@ -7,8 +7,8 @@ from pathlib import Path
 
 from qnnlogs.errors import InputError
 from qnnlogs.read.decode import text_chunks
+from qnnlogs.read.inputs import Source, open_sources
 from qnnlogs.read.repair import clean_name
-from qnnlogs.read.sources import Source, open_sources
 from qnnlogs.traces.detect import refuse_binary
 
 

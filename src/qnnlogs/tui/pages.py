@@ -6,7 +6,7 @@ from textual.content import Content
 from textual.style import Style
 
 from qnnlogs.kb.entry import Entry, EntryFix
-from qnnlogs.render.lookup import blank, conditions_in_words
+from qnnlogs.lookup.cards import blank, conditions_in_words
 from qnnlogs.report import Cause, DecodedCode, Diagnosis, Fix, Report, Unexplained
 from qnnlogs.tui.card import Paragraph
 from qnnlogs.tui.marks import literal, printable

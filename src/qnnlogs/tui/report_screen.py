@@ -11,10 +11,10 @@ from textual.screen import Screen
 from textual.widgets import Footer, OptionList, Tab, Tabs
 from textual.worker import get_current_worker
 
-from qnnlogs.analyze.options import Options
 from qnnlogs.analyze.pipeline import analyze
 from qnnlogs.errors import QnnlogsError
 from qnnlogs.kb.load import Knowledge
+from qnnlogs.options import Options
 from qnnlogs.report import Report
 from qnnlogs.tui.banner import Banner
 from qnnlogs.tui.card import Card

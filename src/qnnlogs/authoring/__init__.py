@@ -1,0 +1,1 @@
+"""Helps to write entries: `kb new` and `kb check`."""

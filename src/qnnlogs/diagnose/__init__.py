@@ -1,0 +1,1 @@
+"""Chooses the cause, the verdict and the advice."""

@@ -1,0 +1,137 @@
+"""Decides which hits of a run hold: their scope, their conditions, and their rivals."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from enum import Enum
+from fnmatch import fnmatchcase
+
+from qnnlogs.kb.entry import Conditions, Entry
+from qnnlogs.kb.load import Knowledge
+from qnnlogs.match.hit import Hit, Place
+from qnnlogs.runs.attempts import Tally
+from qnnlogs.runs.facts import Values, values_of_hit
+from qnnlogs.runs.finding import Finding
+from qnnlogs.runs.join import Run
+from qnnlogs.traces.trace import Measure
+
+
+class _State(Enum):
+    HOLDS = 0
+    RULED_OUT = 1  # harmless, for the entry's `otherwise`
+    MADE_GOOD = 2
+    DOES_NOT_APPLY = 3
+
+
+def conditions_hold(conditions: Conditions, values: Values) -> bool:
+    for name, globs in conditions.items():
+        if (value := values.get(name, "").lower()) == "":
+            continue
+        wanted = [glob.lower() for glob in globs if not glob.startswith("!")]
+        if any(fnmatchcase(value, glob[1:].lower()) for glob in globs if glob.startswith("!")):
+            return False
+        if wanted and not any(fnmatchcase(value, glob) for glob in wanted):
+            return False
+    return True
+
+
+class Judge:
+    def __init__(self, run: Run, facts: Values, knowledge: Knowledge) -> None:
+        self._run, self._facts, self._knowledge = run, facts, knowledge
+        self._needs_met = run.owners_with_needs_met()
+        self._cancellations: defaultdict[str, list[tuple[Values, int]]] = defaultdict(list)
+        for hit, tally in run.hits("unless"):
+            self._cancellations[hit.rule.owner].append((hit.values, tally.places[-1].line))
+        self.explained_lines: set[int] = set()
+
+    def findings(self) -> list[Finding]:
+        by_entry: defaultdict[str, list[tuple[_State, Hit, Tally]]] = defaultdict(list)
+        for hit, tally in self._run.hits("match"):
+            state = self._state(hit, tally.places[-1].line)
+            if state is _State.DOES_NOT_APPLY:
+                continue
+            self.explained_lines.update(
+                n for place in tally.places for n in range(place.line, place.end_line + 1)
+            )
+            if state is not _State.MADE_GOOD and not any(self._wins(rival, hit) for rival in hit.rivals):
+                by_entry[hit.rule.owner].append((state, hit, tally))
+        return [self._finding(name, judged) for name, judged in by_entry.items()]
+
+    def measured(self, measures: Iterable[Measure]) -> list[Finding]:
+        found: dict[str, Finding] = {}
+        for measure in measures:
+            values = values_of_hit(measure.values, self._facts, self._knowledge.tables)
+            for entry in self._knowledge.entries.with_measure:
+                assert entry.measure
+                is_over = entry.measure.name == measure.name and measure.value > entry.measure.above
+                if is_over and conditions_hold(entry.when, values):
+                    place = Place(measure.line, measure.line, measure.text)
+                    found.setdefault(entry.id, Finding(entry, values, [place]))
+        return list(found.values())
+
+    def _values(self, hit: Hit) -> Values:
+        return values_of_hit(hit.values, self._facts, self._knowledge.tables)
+
+    def _state(self, hit: Hit, last_line: int) -> _State:
+        if not self._run.counts(hit):
+            return _State.DOES_NOT_APPLY
+        entry = self._knowledge.entries[hit.rule.owner]
+        if hit.rule.conditions and not _applies(entry, self._values(hit)):
+            return _State.DOES_NOT_APPLY
+        if entry.needs and entry.id not in self._needs_met:
+            return _State.RULED_OUT if entry.otherwise else _State.DOES_NOT_APPLY
+        if self._cancelled_at(hit) >= last_line:
+            if entry.otherwise:
+                return _State.RULED_OUT
+            return _State.DOES_NOT_APPLY if entry.kind == "harmless" else _State.MADE_GOOD
+        return _State.HOLDS
+
+    def _cancelled_at(self, hit: Hit) -> int:
+        lines = (
+            line
+            for values, line in self._cancellations.get(hit.rule.owner, ())
+            if all(hit.values.get(name, value).lower() == value.lower() for name, value in values.items())
+        )
+        return max(lines, default=0)
+
+    def _wins(self, rival: Hit, hit: Hit) -> bool:
+        state = self._state(rival, rival.line)
+        has_more_text = rival.rule.signature.fixed > hit.rule.signature.fixed
+        return state is _State.HOLDS or (state is _State.RULED_OUT and has_more_text)
+
+    def _finding(self, name: str, judged: list[tuple[_State, Hit, Tally]]) -> Finding:
+        best = min((hit.similar, state.value) for state, hit, _ in judged)
+        kept = sorted(
+            ((hit, tally) for state, hit, tally in judged if (hit.similar, state.value) == best),
+            key=lambda item: (item[0].line, -item[0].column),
+        )
+        ruled_out = best[1] == _State.RULED_OUT.value
+        places = {
+            place.line: place
+            for hit, tally in kept
+            for place in tally.places
+            if ruled_out or place.line > self._cancelled_at(hit)
+        }
+        repeats = sum(tally.count - len(tally.places) for _, tally in kept)
+        first = kept[0][0]
+        # Another wording of the same entry may give a value that the first lacks.
+        own = {name: value for hit, _ in reversed(kept) for name, value in hit.values.items()}
+        return Finding(
+            entry=self._knowledge.entries[name],
+            values=values_of_hit(own, self._facts, self._knowledge.tables),
+            places=sorted(places.values()),
+            count=len(places) + repeats,
+            column=first.column,
+            similar=first.similar,
+            is_generic=all(hit.scope == "generic" for hit, _ in kept),
+            ruled_out=ruled_out,
+            hits=[hit for hit, _ in kept],
+        )
+
+
+def _applies(entry: Entry, values: Values) -> bool:
+    for names, are_equal in ((entry.same, True), (entry.differ, False)):
+        if names:
+            first, second = (values.get(name, "").lower() for name in names)
+            if not (first and second) or (first == second) != are_equal:
+                return False
+    return conditions_hold(entry.when, values)

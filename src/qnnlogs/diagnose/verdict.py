@@ -1,0 +1,122 @@
+"""Judges each run, and picks the one that the report leads with."""
+
+from dataclasses import dataclass
+
+from qnnlogs.diagnose.conditions import Judge
+from qnnlogs.diagnose.rank import fell_back, follows, rank
+from qnnlogs.kb.load import Knowledge
+from qnnlogs.placement.sessions import read_placement
+from qnnlogs.report import Placement, Verdict
+from qnnlogs.runs.attempts import Tally
+from qnnlogs.runs.facts import Values, fill_in, read_facts, with_chip
+from qnnlogs.runs.finding import Finding
+from qnnlogs.runs.join import Run
+from qnnlogs.traces.trace import Trace
+
+
+@dataclass(slots=True, eq=False)
+class Outcome:
+    run: Run
+    verdict: Verdict
+    facts: Values
+    findings: list[Finding]  # ranked
+    unexplained: list[Tally]
+    placement: Placement | None
+
+    @property
+    def cause(self) -> Finding | None:
+        return next((finding for finding in self.findings if finding.role == "cause"), None)
+
+
+def judge_run(run: Run, shared_facts: Values, knowledge: Knowledge, trace: Trace | None = None) -> Outcome:
+    """`shared_facts` come from the whole log, and fill in what the run itself does not show."""
+    facts = fill_in(read_facts(run.parts, knowledge.tables), shared_facts)
+    if trace:
+        facts = fill_in(with_chip(trace.facts, knowledge.tables), facts)
+    judge = Judge(run, facts, knowledge)
+    findings = judge.findings()
+    events = sorted((hit for part in run.parts for hit in part.events), key=lambda hit: hit.line)
+    placement, measures = read_placement(events, findings) if run.uses_qualcomm else (None, [])
+    if trace:
+        placement, measures = trace.placement, trace.measures if trace.qualcomm else []
+        faults_last = sorted(findings, key=lambda finding: finding.entry.kind == "fault")
+        entry_at = {hit.line: finding.entry.id for finding in faults_last for hit in finding.hits}
+        for node in placement.rejected if placement else ():
+            node.diagnosis = entry_at.get(node.line)
+    named = {finding.entry.id for finding in findings}
+    findings += [finding for finding in judge.measured(measures) if finding.entry.id not in named]
+    proof = run.last_line_meaning("ran") if run.uses_qualcomm else None
+    if (trace and trace.proves_npu) or (placement and placement.on_npu == "wholly"):
+        proof = proof or run.attempt.last_line
+    if proof:
+        # A mere likeness does not stand against proof that the NPU ran afterwards.
+        findings = [
+            item for item in findings if not item.similar or item.is_harmless or item.places[-1].line > proof
+        ]
+    errors = [tally for part in run.parts for tally in part.errors.values()] if run.uses_qualcomm else []
+    unexplained = sorted(
+        (tally for tally in errors if not any(place.line in judge.explained_lines for place in tally.places)),
+        key=lambda tally: tally.places[0].line,
+    )
+    findings = rank(findings)
+    verdict = _verdict(run, findings, unexplained, placement, proof)
+    return Outcome(run, verdict, facts, findings, unexplained, placement)
+
+
+def choose_lead(outcomes: list[Outcome]) -> Outcome:
+    """The last run that failed; in a thread, of the first person whose log shows a fault."""
+
+    def weight(outcome: Outcome) -> tuple[object, ...]:
+        cause, attempt = outcome.cause, outcome.run.attempt
+        return (
+            cause is not None and not cause.similar,
+            outcome.verdict in ("failed", "degraded"),
+            -attempt.process.turn if cause else 0,
+            cause is not None and not cause.is_generic and not _is_echo(outcome, outcomes),
+            ("unrelated", "unknown", "healthy", "degraded", "failed").index(outcome.verdict),
+            cause.places[-1].line if cause else attempt.last_line,
+        )
+
+    return max(outcomes, key=weight)
+
+
+def _is_echo(outcome: Outcome, outcomes: list[Outcome]) -> bool:
+    """Whether a retry only repeats, or trips over, what an earlier attempt of its process explains."""
+    cause = outcome.cause
+    return cause is not None and any(
+        other.run.attempt.process is outcome.run.attempt.process
+        and other.run.attempt.first_line < outcome.run.attempt.first_line
+        and other.cause is not None
+        and other.cause.entry is not cause.entry
+        and follows(cause, other.cause)
+        for other in outcomes
+    )
+
+
+def _verdict(
+    run: Run,
+    findings: list[Finding],
+    unexplained: list[Tally],
+    placement: Placement | None,
+    proof: int | None,
+) -> Verdict:
+    faults = [finding for finding in findings if not finding.is_harmless]
+    aborted = run.last_line_meaning("aborted") or 0
+    if faults:
+        certain = [finding for finding in faults if not finding.similar] or faults
+        gave_up = max(
+            (item.places[-1].line for item in certain if item.entry.effect == "falls-back"), default=0
+        )
+        stopped = any(
+            item.entry.effect == "stops" and item.places[-1].line > gave_up and not fell_back(item, certain)
+            for item in certain
+        )
+        first = min(finding.places[0].line for finding in certain)
+        return "failed" if stopped or aborted >= max(first, gave_up + 1) else "degraded"
+    if unexplained and aborted > (proof or 0):
+        return "failed"
+    if run.uses_qualcomm and placement and placement.on_npu in ("partly", "none"):
+        return "degraded"
+    if proof and not any(tally.places[-1].line > proof for tally in unexplained):
+        return "healthy"
+    return "unknown" if run.uses_qualcomm else "unrelated"

@@ -1,0 +1,1 @@
+"""The signature language: a message with holes."""

@@ -1,0 +1,1 @@
+"""The tables of kb/tables/: error codes, chips, releases and capture steps."""

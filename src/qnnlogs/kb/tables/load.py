@@ -1,0 +1,102 @@
+"""The facts in kb/tables/: error codes, chips, SDK releases and the steps that capture a log."""
+
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from qnnlogs.errors import QnnlogsError
+from qnnlogs.kb.tables.chips import Chip, ChipTable
+from qnnlogs.kb.tables.codes import Code, CodeFamily, look_up, stated_in
+
+__all__ = ["Chip", "Code", "Tables", "read_tables"]
+
+
+def read_tables(folder: Path) -> dict[str, Any]:
+    """Validate the folder's TOML files and merge them into plain data that JSON can hold."""
+    import tomllib
+
+    from pydantic import ValidationError
+
+    from qnnlogs.kb.tables.format import TableFile
+
+    lists: dict[str, list[Any]] = {"families": [], "capture": []}
+    mappings: dict[str, dict[str, Any]] = {"architectures": {}, "chips": {}, "releases": {}}
+    for path in sorted(folder.glob("*.toml")):
+        try:
+            table = TableFile.model_validate(tomllib.loads(path.read_text("utf-8"))).model_dump(mode="json")
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise QnnlogsError(f"{path}: {'.'.join(map(str, fault['loc']))}: {fault['msg']}") from None
+        except (OSError, ValueError) as error:
+            raise QnnlogsError(f"{path}: {error}") from None
+        for section, rows in lists.items():
+            rows.extend(table[section])
+        for section, mapping in mappings.items():
+            mapping.update(table[section])
+    return {**lists, **mappings}
+
+
+class Tables:
+    """Look-ups over the data that `read_tables` returns. Each index is built on first use."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self._data = data
+
+    @cached_property
+    def families(self) -> list[CodeFamily]:
+        return [CodeFamily(family) for family in self._data["families"]]
+
+    @cached_property
+    def _chips(self) -> ChipTable:
+        return ChipTable(self._data["chips"], self._data["architectures"])
+
+    @property
+    def all_codes(self) -> list[Code]:
+        """Each code once, with the value that the DSP gives it where the host's differs."""
+        return [code for family in self.families for code in family.codes if code.value == code.values[-1]]
+
+    @property
+    def all_chips(self) -> list[Chip]:
+        return self._chips.all
+
+    @property
+    def releases(self) -> dict[str, dict[str, Any]]:
+        """For each SDK release, its `core`, `system` and `htp` API versions and their `sources`."""
+        return dict(self._data["releases"])
+
+    def codes(self, query: str) -> list[Code]:
+        """The codes that a decimal, hexadecimal or signed number, a name or part of one stands for."""
+        return look_up(self.families, query)
+
+    def codes_in(self, text: str) -> list[tuple[str, Code]]:
+        """The error codes that a log line states, each with its spelling there."""
+        return stated_in(self.families, text)
+
+    def chip(self, query: str) -> Chip | None:
+        """The chip with this QNN id, part number or product name; None if unknown or ambiguous."""
+        return self._chips.one(query)
+
+    def chips(self, query: str) -> list[Chip]:
+        """Every chip that the query may mean. It may also be an architecture or part of a name."""
+        return self._chips.search(query)
+
+    def sdk_for_api(self, kind: str, version: str) -> str | None:
+        """The SDK release, such as `2.41`, with this `core`, `system` or `htp` API version.
+
+        None if it is unknown, or if another release has it too or may have.
+        """
+        wanted = re.match(r"v?([0-9]+\.[0-9]+)", version.strip())
+        rows = list(self._data["releases"].items())  # in order, and without gaps
+        found = [index for index, (_, row) in enumerate(rows) if wanted and row.get(kind) == wanted[1]]
+        if len(found) != 1:
+            return None
+        is_certain = all(row.get(kind) for _, row in rows[max(found[0] - 1, 0) : found[0] + 2])
+        return str(rows[found[0]][0]) if is_certain else None
+
+    def capture_steps(self, runtime: str | None, platform: str | None) -> list[str]:
+        """What to run or add so that the next log shows what this one does not."""
+        platform = platform or "unknown"
+        rows = [row for row in self._data["capture"] if platform in (row["platforms"] or [platform])]
+        own = [row for row in rows if runtime in row["runtimes"]] or [r for r in rows if not r["runtimes"]]
+        return [row["step"] for row in own + [row for row in rows if "*" in row["runtimes"]]]

@@ -1,0 +1,1 @@
+"""Answers `code`, `soc` and `kb search`."""

@@ -1,0 +1,1 @@
+"""Says which signatures a line fits, and whether it is an error."""

@@ -1,0 +1,1 @@
+"""Says which lines belong to one run, and what its stack is."""

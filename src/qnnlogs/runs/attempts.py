@@ -1,0 +1,179 @@
+"""Sorts lines by process and attempt, and counts repeats, so that memory does not grow with the log."""
+
+import re
+from dataclasses import dataclass, field
+
+from qnnlogs.kb.rule import Rule
+from qnnlogs.kb.vocabulary import Vocabulary
+from qnnlogs.match.hit import Hit, Line, Place
+
+FIRST_PLACES = 8
+MOST_VARIANTS = 200  # of one rule's values in one attempt; the rest are counted with the last
+MOST_TALLIES = 20_000
+MOST_EVENTS = 40_000
+MOST_ATTEMPTS = 2_000
+FEWEST_TO_THIN = 8
+MOST_NAMES = 32
+
+_NUMBER = re.compile(r"0x[0-9a-f]{9,}|\d{6,}|(?<=[a-z_])\d+")
+
+
+@dataclass(slots=True, eq=False)
+class Process:
+    key: int | str | None  # its pid, or else its package; None for lines that show neither
+    turn: int  # how many people spoke before, in a pasted thread
+    names: set[str] = field(default_factory=set)
+    uses_qualcomm: bool = False
+    uses_other_vendor: bool = False
+    speaks_for: int | None = None  # the crashed process, if this one writes its tombstone
+
+
+@dataclass(slots=True)
+class Tally:
+    """The repeats of one hit or one error: how many, the first few, and the last."""
+
+    places: list[Place]
+    count: int = 1
+
+    def add(self, place: Place) -> None:
+        self.count += 1
+        self.places[FIRST_PLACES:] = [place]
+
+
+@dataclass(slots=True, eq=False)
+class Attempt:
+    """The lines of one process, from its start or from a new start after a failure."""
+
+    process: Process
+    first_line: int
+    last_line: int
+    hits: dict[Rule, dict[object, tuple[Hit, Tally]]] = field(default_factory=dict)
+    errors: dict[str, Tally] = field(default_factory=dict)  # error lines, by their message
+    events: list[Hit] = field(default_factory=list)
+    has_stopped: bool = False
+
+
+class Collector:
+    def __init__(self, vocabulary: Vocabulary, pid: int | None) -> None:
+        self._is_bystander = vocabulary.bystander.match
+        self.lines_read = 0
+        self.attempts: list[Attempt] = []
+        self.process_names: dict[int, str] = {}
+        self._current: dict[int | str | None, Attempt] = {}
+        self._turn = 0
+        self._tallies = 0
+        self._events = 0
+        self.events_end_at: int | None = None  # the line from which they were no longer kept
+        self.folded_failures = 0  # failed attempts that live on only in the counts of later ones
+        self._new_since_thinning = 0
+        self._pid = pid
+
+    def add(self, line: Line) -> None:
+        attempt = self._attempt_of(line)
+        process, record = attempt.process, line.record
+        attempt.last_line = line.number
+        process.uses_qualcomm |= line.names_qualcomm
+        if (record.tag or record.package) and len(process.names) < MOST_NAMES:
+            process.names.update(filter(None, (record.tag, record.package)))
+        for hit in line.hits:
+            self._add_hit(attempt, hit)
+        if line.is_stack_error and record.message:
+            key = _NUMBER.sub("#", record.message[:300])
+            self._add_error(attempt, key, Place(line.number, line.number, line.text))
+
+    def _attempt_of(self, line: Line) -> Attempt:
+        record = line.record
+        key = record.package if record.pid is None else record.pid
+        if key is None and record.tag and self._is_bystander(record.tag):
+            key = record.tag
+        means = [meaning for hit in line.hits for meaning in hit.rule.means] if line.hits else ()
+        if "turn" in means:
+            self._turn += 1
+            self._current = {}
+        attempt = self._current.get(key)
+        if attempt is None or (attempt.has_stopped and "starts" in means):
+            self._new_since_thinning += 1
+            is_full = len(self.attempts) >= MOST_ATTEMPTS or self._tallies >= MOST_TALLIES // 2
+            if is_full and self._new_since_thinning > max(len(self.attempts) // 4, FEWEST_TO_THIN):
+                self._thin_out()
+            process = attempt.process if attempt else Process(key, self._turn)
+            attempt = self._current[key] = Attempt(process, line.number, line.number)
+            self.attempts.append(attempt)
+        return attempt
+
+    def _add_hit(self, attempt: Attempt, hit: Hit) -> None:
+        rule, process = hit.rule, attempt.process
+        if rule.purpose == "marker":
+            self._note_marker(attempt, hit)
+        elif rule.purpose == "match" and not hit.similar:
+            attempt.has_stopped |= rule.stops and hit.scope != "generic"
+            process.uses_qualcomm |= hit.scope == "qualcomm"
+        variants = attempt.hits.setdefault(rule, {})
+        values = tuple(hit.values.values())
+        key: object = (values, hit.similar, tuple(rival.rule for rival in hit.rivals))
+        place = Place(hit.line, hit.end_line, hit.text, hit.column)
+        if (
+            key not in variants
+            and variants
+            and (len(variants) >= MOST_VARIANTS or self._tallies >= MOST_TALLIES)
+        ):
+            key = next(reversed(variants))
+        if key in variants:
+            variants[key][1].add(place)
+        else:
+            variants[key] = hit, Tally([place])
+            self._tallies += 1
+
+    def _note_marker(self, attempt: Attempt, hit: Hit) -> None:
+        process, values = attempt.process, hit.values
+        process.uses_qualcomm |= "qualcomm" in hit.rule.means
+        process.uses_other_vendor |= "other-vendor" in hit.rule.means
+        if (pid := values.get("process_id", "")).isdecimal() and len(pid) < 8:
+            if "dumps" in hit.rule.means:
+                process.speaks_for = int(pid)
+            if name := values.get("process_name"):
+                self.process_names[int(pid)] = name
+        if hit.event and self._events < MOST_EVENTS:
+            self._events += 1
+            attempt.events.append(hit)
+        elif hit.event:
+            self.events_end_at = self.events_end_at or hit.line
+
+    def _add_error(self, attempt: Attempt, key: str, place: Place) -> None:
+        errors = attempt.errors
+        if key not in errors and errors and (len(errors) >= MOST_VARIANTS or self._tallies >= MOST_TALLIES):
+            key = next(reversed(errors))
+        if key in errors:
+            errors[key].add(place)
+        else:
+            errors[key] = Tally([place])
+            self._tallies += 1
+
+    def _thin_out(self) -> None:
+        """Folds each old attempt whose faults all come again into later ones, which take over its counts."""
+        half = len(self.attempts) // 2
+        kept = self.attempts[half:]
+        latest = {fault: attempt for attempt in kept for fault in _faults(attempt)}
+        for attempt in reversed(self.attempts[:half]):
+            faults = _faults(attempt)
+            is_asked_for = self._pid is not None and attempt.process.key == self._pid
+            if is_asked_for or not faults <= latest.keys():
+                kept.insert(0, attempt)
+                latest = dict.fromkeys(faults, attempt) | latest
+                continue
+            self.folded_failures += attempt.has_stopped and attempt.process.uses_qualcomm
+            for fault in faults:
+                _, tally = next(iter(latest[fault].hits[fault[0]].values()))
+                tally.count += sum(earlier.count for _, earlier in attempt.hits[fault[0]].values())
+        self.attempts = kept
+        alive = set(kept)
+        self._current = {key: attempt for key, attempt in self._current.items() if attempt in alive}
+        self._tallies = sum(len(item.errors) + sum(map(len, item.hits.values())) for item in kept)
+        self._events = sum(len(item.events) for item in kept)
+        self._new_since_thinning = 0
+
+
+def _faults(attempt: Attempt) -> set[tuple[Rule, int, bool]]:
+    process = attempt.process
+    rules = (rule for rule in attempt.hits if rule.is_trouble)
+    return {(rule, process.turn, process.uses_qualcomm) for rule in rules}

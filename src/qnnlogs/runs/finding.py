@@ -1,0 +1,29 @@
+"""An entry that holds for a run: what every source of evidence hands to the diagnosis."""
+
+from dataclasses import dataclass, field
+
+from qnnlogs.kb.entry import Entry
+from qnnlogs.match.hit import Hit, Place
+from qnnlogs.report import Role
+from qnnlogs.runs.facts import Values
+
+
+@dataclass(slots=True, eq=False)
+class Finding:
+    """An entry that holds for a run."""
+
+    entry: Entry
+    values: Values  # of its first hit, over the run's facts
+    places: list[Place]  # in line order; of many repeats, the first few and the last
+    count: int = 1
+    column: int = 0
+    similar: bool = False
+    is_generic: bool = False
+    ruled_out: bool = False  # shown as harmless, for its entry's `otherwise`
+    hits: list[Hit] = field(default_factory=list)  # one for each distinct set of values
+    role: Role = "harmless"
+    reason: str = ""
+
+    @property
+    def is_harmless(self) -> bool:
+        return self.ruled_out or self.entry.kind == "harmless"
