@@ -27,6 +27,7 @@ Category = Literal[
     "conversion",
     "crash",
     "host-cpu",
+    "accuracy",
 ]
 
 
@@ -67,6 +68,7 @@ class Evidence(Model):
     end_line: int
     text: str
     offset: int = 0  # where in the text the known message begins
+    path: str | None = None  # of a finding in a file other than the log; `line` is then 0
 
 
 class Cause(Model):
@@ -175,6 +177,15 @@ class Profile(Model):
     emulated: bool = False  # timed on the x86 backend, which says nothing of a device's speed
 
 
+class OutputCheck(Model):
+    """How one output of a trial run compares with the original model's on the CPU."""
+
+    output: str
+    agrees: bool
+    cosine: float | None = None
+    max_error: float | None = None
+
+
 class Report(Model):
     """The diagnosis of one input."""
 
@@ -188,6 +199,9 @@ class Report(Model):
     next_steps: list[str] = []
     placement: Placement | None = None
     profile: Profile | None = None
+    numbers: list[OutputCheck] = []
+    passed: list[str] = []  # the checks of a package that found nothing wrong
+    unchecked: list[str] = []  # those that could not be made, and why
     notes: list[str] = []  # about the run: other attempts, other processes
     warnings: list[str] = []  # about the reading: what was left unread
 

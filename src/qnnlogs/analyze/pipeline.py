@@ -17,6 +17,7 @@ from qnnlogs.read.inputs import Source
 from qnnlogs.read.prefetch import WORTH_A_THREAD, prefetched
 from qnnlogs.report import Report
 from qnnlogs.runs.attempts import Collector
+from qnnlogs.runs.outside import Outside
 from qnnlogs.traces.detect import MAX_TRACE_BYTES, looks_like_trace, read_trace, refuse_binary
 from qnnlogs.traces.trace import Trace
 
@@ -33,6 +34,7 @@ class Analysis:
         self._collector = Collector(knowledge.vocabulary, options.pid)
         self._has_text = False
         self.trace: Trace | None = None
+        self._outside = Outside()
 
     def read(self, source: Source, progress: Progress | None = None) -> Iterator[Line]:
         """Takes in the whole source, and yields each line that can matter on the way."""
@@ -58,8 +60,16 @@ class Analysis:
             yield line
         self._collector.lines_read = self._matcher.lines_read
 
+    def add_outside(self, outside: Outside) -> None:
+        """Adds evidence from beyond the log, after it is read. It is enough for a report by itself."""
+        self._outside, self._has_text = outside, True
+        if not any(attempt.process.uses_qualcomm for attempt in self._collector.attempts):
+            self._collector.add(Line(1, "", Record(), names_qualcomm=True, is_stack_error=False))
+
     def report(self) -> Report:
-        report = conclude(self._name, self._collector, self._knowledge, self._options, self.trace)
+        report = conclude(
+            self._name, self._collector, self._knowledge, self._options, self.trace, self._outside
+        )
         if not self._has_text:
             report.summary = "The input is empty."
         problems = [f"Left out of the knowledge base: {problem}" for problem in self._knowledge.problems]

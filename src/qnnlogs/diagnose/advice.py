@@ -29,7 +29,13 @@ def diagnosis_of(finding: Finding, tables: Tables) -> Diagnosis:
         explanation=fill(entry.explanation, values) if advises else finding.reason,
         count=finding.count,
         evidence=[
-            trusted(Evidence)(line=place.line, end_line=place.end_line, text=place.text, offset=place.column)
+            trusted(Evidence)(
+                line=place.line,
+                end_line=place.end_line,
+                text=place.text,
+                offset=place.column,
+                path=place.path or None,
+            )
             for place in places
         ],
         codes=decode_codes(places[0].text, tables),

@@ -64,8 +64,11 @@ class Judge:
                 assert entry.measure
                 is_over = entry.measure.name == measure.name and measure.value > entry.measure.above
                 if is_over and conditions_hold(entry.when, values):
-                    place = Place(measure.line, measure.line, measure.text)
-                    found.setdefault(entry.id, Finding(entry, values, [place]))
+                    place = Place(measure.line, measure.line, measure.text, path=measure.path)
+                    finding = found.setdefault(entry.id, Finding(entry, values, [place]))
+                    if place.path and place not in finding.places:
+                        finding.places.append(place)
+                        finding.count += 1
         return list(found.values())
 
     def _values(self, hit: Hit) -> Values:

@@ -12,6 +12,7 @@ from qnnlogs.runs.attempts import Attempt, Collector, Tally
 from qnnlogs.runs.facts import Values, fill_in, read_facts, with_chip
 from qnnlogs.runs.finding import Finding
 from qnnlogs.runs.join import find_runs
+from qnnlogs.runs.outside import Outside
 from qnnlogs.traces.trace import Trace
 
 MOST_NAMED = 5  # processes
@@ -33,12 +34,19 @@ _TRACE_SUMMARIES = {
 
 
 def conclude(
-    source: str, collector: Collector, knowledge: Knowledge, options: Options, trace: Trace | None = None
+    source: str,
+    collector: Collector,
+    knowledge: Knowledge,
+    options: Options,
+    trace: Trace | None,
+    outside: Outside,
 ) -> Report:
     found = find_runs(collector, knowledge.vocabulary, options)
     turns = {run.attempt.process.turn for run in found.runs}
     shared = {turn: _facts_of_turn(turn, collector, knowledge, options) for turn in turns}
-    outcomes = [judge_run(run, shared[run.attempt.process.turn], knowledge, trace) for run in found.runs]
+    outcomes = [
+        judge_run(run, shared[run.attempt.process.turn], knowledge, trace, outside) for run in found.runs
+    ]
     report = trusted(Report)(
         source=source,
         verdict="unrelated",

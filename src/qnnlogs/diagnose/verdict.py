@@ -11,6 +11,7 @@ from qnnlogs.runs.attempts import Tally
 from qnnlogs.runs.facts import Values, fill_in, read_facts, with_chip
 from qnnlogs.runs.finding import Finding
 from qnnlogs.runs.join import Run
+from qnnlogs.runs.outside import Outside
 from qnnlogs.traces.trace import Trace
 
 
@@ -28,11 +29,14 @@ class Outcome:
         return next((finding for finding in self.findings if finding.role == "cause"), None)
 
 
-def judge_run(run: Run, shared_facts: Values, knowledge: Knowledge, trace: Trace | None = None) -> Outcome:
+def judge_run(
+    run: Run, shared_facts: Values, knowledge: Knowledge, trace: Trace | None, outside: Outside
+) -> Outcome:
     """`shared_facts` come from the whole log, and fill in what the run itself does not show."""
     facts = fill_in(read_facts(run.parts, knowledge.tables), shared_facts)
     if trace:
         facts = fill_in(with_chip(trace.facts, knowledge.tables), facts)
+    facts = fill_in(facts, with_chip(outside.facts, knowledge.tables))
     judge = Judge(run, facts, knowledge)
     findings = judge.findings()
     events = sorted((hit for part in run.parts for hit in part.events), key=lambda hit: hit.line)
@@ -43,10 +47,11 @@ def judge_run(run: Run, shared_facts: Values, knowledge: Knowledge, trace: Trace
         entry_at = {hit.line: finding.entry.id for finding in faults_last for hit in finding.hits}
         for node in placement.rejected if placement else ():
             node.diagnosis = entry_at.get(node.line)
+    placement, measures = outside.placement or placement, [*measures, *outside.measures]
     named = {finding.entry.id for finding in findings}
     findings += [finding for finding in judge.measured(measures) if finding.entry.id not in named]
     proof = run.last_line_meaning("ran") if run.uses_qualcomm else None
-    if (trace and trace.proves_npu) or (placement and placement.on_npu == "wholly"):
+    if outside.proves_npu or (trace and trace.proves_npu) or (placement and placement.on_npu == "wholly"):
         proof = proof or run.attempt.last_line
     if proof:
         # A mere likeness does not stand against proof that the NPU ran afterwards.
@@ -105,14 +110,14 @@ def _verdict(
     if faults:
         certain = [finding for finding in faults if not finding.similar] or faults
         gave_up = max(
-            (item.places[-1].line for item in certain if item.entry.effect == "falls-back"), default=0
+            (item.places[-1].line for item in certain if item.entry.effect == "falls-back"), default=-1
         )
         stopped = any(
             item.entry.effect == "stops" and item.places[-1].line > gave_up and not fell_back(item, certain)
             for item in certain
         )
         first = min(finding.places[0].line for finding in certain)
-        return "failed" if stopped or aborted >= max(first, gave_up + 1) else "degraded"
+        return "failed" if stopped or aborted >= max(first, gave_up + 1, 1) else "degraded"
     if unexplained and aborted > (proof or 0):
         return "failed"
     if run.uses_qualcomm and placement and placement.on_npu in ("partly", "none"):

@@ -14,6 +14,7 @@ class Place(NamedTuple):
     end_line: int
     text: str
     column: int = 0  # where the match begins in the text
+    path: str = ""  # of the file, where that is not the log
 
 
 @dataclass(slots=True, eq=False)

@@ -15,6 +15,7 @@ class Measure:
     line: int
     text: str
     values: dict[str, str] = field(default_factory=dict)  # for the entry's {placeholders}
+    path: str = ""  # of the file, where that is not the input
 
 
 @dataclass(slots=True)

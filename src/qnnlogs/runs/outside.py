@@ -1,0 +1,15 @@
+"""What is known of a run from beyond its log: from a package, a trace beside it, or a trial."""
+
+from dataclasses import dataclass, field
+
+from qnnlogs.report import Placement
+from qnnlogs.runs.facts import Values
+from qnnlogs.traces.trace import Measure
+
+
+@dataclass(slots=True)
+class Outside:
+    facts: Values = field(default_factory=dict)  # they fill in what the log does not show
+    measures: list[Measure] = field(default_factory=list)  # each raises the entries whose `measure` names it
+    placement: Placement | None = None  # it replaces the log's
+    proves_npu: bool = False
