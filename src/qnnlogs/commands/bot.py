@@ -2,6 +2,7 @@
 
 import argparse
 
+from qnnlogs.commands.common import add_kb_option
 from qnnlogs.errors import QnnlogsError
 
 LONGEST_LABEL_PREFIX = 30  # with the longest category, within GitHub's 50 characters
@@ -12,9 +13,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--dry-run", action="store_true", help="print the comment and post nothing")
     parser.add_argument("--title", default="", help="the title of the issue in FILE")
     parser.add_argument("--comments", action="store_true", help="also read the issue's comments")
-    parser.add_argument(
-        "--kb", action="append", default=[], metavar="DIR", help="a folder of your own entries"
-    )
+    add_kb_option(parser)
     parser.add_argument(
         "--label-prefix",
         default="",

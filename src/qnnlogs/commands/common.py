@@ -1,20 +1,70 @@
-"""What `code`, `soc` and `kb` share: their options, their output and how they say that nothing was found."""
+"""What the commands share: their options, their output and how they say that nothing was found."""
 
 import argparse
 import json
 import sys
+from collections.abc import Iterable
 from typing import Any
 
 from qnnlogs.kb.load import Knowledge, load_knowledge
+from qnnlogs.render.layout import Screen
+from qnnlogs.report import Report
 
 NOTHING_FOUND = 1
 
+_FAILS_ON = {None: (), "failed": ("failed",), "degraded": ("failed", "degraded")}
 
-def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--format", choices=["text", "json"], default="text")
+
+def add_kb_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--kb", action="append", default=[], metavar="DIR", help="add a folder of private entries"
     )
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    """For a command that looks something up."""
+    parser.add_argument("--format", choices=["text", "json"], default="text")
+    add_kb_option(parser)
+
+
+def add_report_options(parser: argparse.ArgumentParser, *, fail_on: bool = True) -> None:
+    """For a command that prints reports."""
+    add = parser.add_argument
+    add("--format", choices=["text", "json", "markdown"], default="text")
+    add("--all", action="store_true", help="show every finding, cause and fix, not one screen of them")
+    add("--redact", action="store_true", help="remove user names, addresses, serials and tokens")
+    if fail_on:
+        add("--fail-on", choices=["failed", "degraded"], help="exit with 1 on this verdict or a worse one")
+    add_kb_option(parser)
+
+
+def exit_status(args: argparse.Namespace, verdicts: Iterable[str]) -> int:
+    """1 if a verdict meets --fail-on."""
+    return int(any(verdict in _FAILS_ON[args.fail_on] for verdict in verdicts))
+
+
+def redacted(args: argparse.Namespace, report: Report) -> Report:
+    """The report as --redact asks for it."""
+    if not args.redact:
+        return report
+    from qnnlogs.redact import redact_report
+
+    return redact_report(report)
+
+
+def rendered(args: argparse.Namespace, report: Report) -> str:
+    """The report as --format and --all ask for it. Only the chosen renderer is imported."""
+    if args.format == "json":
+        from qnnlogs.render.json_line import json_line
+
+        return json_line(report)
+    if args.format == "markdown":
+        from qnnlogs.render import markdown
+
+        return markdown.render(report, everything=args.all)
+    from qnnlogs.render import text
+
+    return text.render(report, Screen.of(sys.stdout), everything=args.all)
 
 
 def load(args: argparse.Namespace) -> Knowledge:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from qnnlogs.analyze.events import read_events
+from qnnlogs.commands.common import add_kb_option
 from qnnlogs.errors import InputError, QnnlogsError
 from qnnlogs.kb.load import Knowledge, load_knowledge
 from qnnlogs.read.inputs import Source, expand, open_sources
@@ -24,9 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "input", nargs="?", metavar="INPUT", help="a log, trace, folder, .gz or .zip; - for a pipe"
     )
     parser.add_argument("--db", type=Path, metavar="FILE", help="also add the events to this SQLite file")
-    parser.add_argument(
-        "--kb", action="append", default=[], metavar="DIR", help="add a folder of private entries"
-    )
+    add_kb_option(parser)
 
 
 def run(args: argparse.Namespace) -> int:

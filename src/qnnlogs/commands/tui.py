@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from qnnlogs.commands.common import add_kb_option
 from qnnlogs.errors import InputError, QnnlogsError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", nargs="?", metavar="INPUT", help="a file, an archive, a folder, or -")
-    parser.add_argument(
-        "--kb", action="append", default=[], metavar="DIR", help="a folder of your own entries"
-    )
+    add_kb_option(parser)
     parser.add_argument("--pid", type=int, help="diagnose only this process of a logcat")
     parser.add_argument("--package", metavar="NAME", help="diagnose only this app of a logcat")
     parser.add_argument("--light", action="store_true", help="start in the light theme")

@@ -8,18 +8,11 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from qnnlogs.render.gfm import code, code_block, folded, instruction, list_item, prose, source_link, table
-from qnnlogs.render.words import by_reason, environment_in_words
+from qnnlogs.render.words import HOW_KNOWN, by_reason, environment_in_words
 from qnnlogs.report import DecodedCode, Diagnosis, Fix, Placement, Profile, RejectedNode, Report, Role
 
 T = TypeVar("T")
 
-_HOW_KNOWN = {
-    "reproduced": "the qnnlogs lab provokes the fault, and this clears it",
-    "confirmed": "someone who had the fault said that it worked",
-    "upstream": "a merged change or a release",
-    "suggested": "by docs or a maintainer, unconfirmed",
-    "inferred": "from the source; nobody is known to have tried it",
-}
 _ROLE_LABELS = {"cause": "Cause", "contributing": "Also", "consequence": "Led to"}
 
 # How much is shown unless everything is asked for.
@@ -143,7 +136,7 @@ def _advice(diagnosis: Diagnosis, everything: bool) -> list[str]:
 
 
 def _fix(fix: Fix) -> list[str]:
-    known = f"**{fix.verification}** ({_HOW_KNOWN[fix.verification]})."
+    known = f"**{fix.verification}** ({HOW_KNOWN[fix.verification]})."
     if fix.reproduced_with:
         known += f" Reproduced with {prose(fix.reproduced_with)}, on the x86 backend, not a device."
     blocks = [prose(fix.summary)]

@@ -3,7 +3,15 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from qnnlogs.report import Environment, RejectedNode
+from qnnlogs.report import Environment, RejectedNode, Verification
+
+HOW_KNOWN: dict[Verification, str] = {
+    "reproduced": "the qnnlogs lab provokes the fault, and this clears it",
+    "confirmed": "someone who had the fault said that it worked",
+    "upstream": "a merged change or a release",
+    "suggested": "by docs or a maintainer, unconfirmed",
+    "inferred": "from the source; nobody is known to have tried it",
+}
 
 
 def environment_in_words(facts: Environment) -> str:

@@ -7,6 +7,7 @@ from textual.style import Style
 
 from qnnlogs.kb.entry import Entry, EntryFix
 from qnnlogs.lookup.cards import blank, conditions_in_words
+from qnnlogs.render.words import HOW_KNOWN
 from qnnlogs.report import Cause, DecodedCode, Diagnosis, Fix, Report, Unexplained
 from qnnlogs.tui.card import Paragraph
 from qnnlogs.tui.marks import literal, printable
@@ -14,13 +15,7 @@ from qnnlogs.tui.marks import literal, printable
 Page = Iterator[Paragraph]
 
 MUTED = "$foreground 60%"
-_VERIFICATIONS = {
-    "reproduced": ("$text-success", "our lab provokes the fault, and this clears it"),
-    "confirmed": ("$text-success", "worked for someone who had the fault"),
-    "upstream": ("$text-success", "a merged change or a release"),
-    "suggested": ("$text-warning", "from docs or a maintainer, unconfirmed"),
-    "inferred": ("$text-warning", "read from source code, untried"),
-}
+_UNTRIED = ("suggested", "inferred")
 
 
 def line(text: str, style: str = "", lead: str = "") -> Paragraph:
@@ -106,7 +101,8 @@ def _fixes(fixes: Sequence[Fix]) -> Page:
         )
         cautions = [fix.caveat, "This changes the model's results." if fix.changes_results else None]
         yield from (line(text, "italic", indent) for text in cautions if text)
-        style, meaning = _VERIFICATIONS[fix.verification]
+        style = "$text-warning" if fix.verification in _UNTRIED else "$text-success"
+        meaning = HOW_KNOWN[fix.verification]
         meaning += f" (x86 backend, {fix.reproduced_with})" if fix.reproduced_with else ""
         yield Paragraph(literal(fix.verification, style) + literal(f": {meaning}", MUTED), Content(indent))
         yield from _links(fix.sources, indent)
