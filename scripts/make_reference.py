@@ -6,10 +6,10 @@ import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from qnnlogs.kb.entry import Entry, EntryFix
+from qnnlogs.kb.entry import Entry
 from qnnlogs.kb.load import Knowledge, load_knowledge
 from qnnlogs.kb.tables.load import Tables
-from qnnlogs.lookup.cards import blank, conditions_in_words, fix_remarks, spellings
+from qnnlogs.lookup.cards import blank, spellings
 from qnnlogs.lookup.related import faults_first
 from qnnlogs.render import gfm
 from qnnlogs.report import CATEGORIES
@@ -20,24 +20,12 @@ NOTICE = "<!-- Written from kb/ by scripts/make_reference.py. Edit the entries, 
 
 def pages(knowledge: Knowledge) -> dict[str, str]:
     """The text of each page, by its file's name."""
-    entries = faults_first(knowledge.entries.values())
-    groups = {
-        name: [entry for entry in entries if _group(entry) == name] for name in (*CATEGORIES, "harmless")
+    blocks = {
+        "README.md": _index_page(faults_first(knowledge.entries.values())),
+        "codes.md": _codes_page(knowledge.tables),
+        "chips.md": _chips_page(knowledge.tables),
+        "releases.md": _releases_page(knowledge.tables),
     }
-    blocks = {f"{name}.md": _entries_page(name, group) for name, group in groups.items() if group}
-    blocks["codes.md"] = _codes_page(knowledge.tables)
-    blocks["chips.md"] = _chips_page(knowledge.tables)
-    blocks["releases.md"] = _releases_page(knowledge.tables)
-    blocks["README.md"] = [
-        "# Reference",
-        "All that qnnlogs knows. `qnnlogs kb search WORDS` searches it, and"
-        " [the entry format](../entry-format.md) explains the terms.",
-        gfm.table(
-            ["Entries", "Count"],
-            ([f"[{n}]({n}.md)", str(len(group))] for n, group in groups.items() if group),
-        ),
-        "Tables: [error codes](codes.md), [chips](chips.md) and [SDK releases](releases.md).",
-    ]
     return {name: "\n\n".join([NOTICE, *filter(None, page)]) + "\n" for name, page in blocks.items()}
 
 
@@ -45,48 +33,21 @@ def _group(entry: Entry) -> str:
     return "harmless" if entry.kind == "harmless" else entry.category
 
 
-def _entries_page(name: str, entries: Sequence[Entry]) -> list[str]:
-    # GitHub drops the slash from a heading's anchor.
-    rows = (
-        [f"[{entry.id}](#{entry.id.replace('/', '')})", entry.kind, _text(entry.title)] for entry in entries
-    )
-    return [
-        f"# {name}",
-        gfm.table(["Entry", "Kind", "Title"], rows),
-        *(b for e in entries for b in _entry(e)),
+def _index_page(entries: Sequence[Entry]) -> list[str]:
+    groups = {name: [e for e in entries if _group(e) == name] for name in (*CATEGORIES, "harmless")}
+    groups = {name: group for name, group in groups.items() if group}
+    blocks = [
+        "# Reference",
+        "Each entry links to its file. `qnnlogs kb show ID` prints one, `qnnlogs kb search WORDS` finds one,"
+        " and [the entry format](../entry-format.md) explains the fields.",
+        "Tables: [error codes](codes.md), [chips](chips.md) and [SDK releases](releases.md).",
+        f"{len(entries)} entries: "
+        + ", ".join(f"[{name}](#{name}) ({len(group)})" for name, group in groups.items()),
     ]
-
-
-def _entry(entry: Entry) -> list[str]:
-    blocks = [f"## {entry.id}", f"**{_text(entry.title)}**", _text(entry.explanation)]
-    if entry.measure:
-        blocks.append(f"Raised when `{entry.measure.name}` is above {entry.measure.above:g}.")
-    if entry.match:
-        blocks.append(gfm.code_block(line for example in entry.examples for line in example.splitlines()))
-    if entry.versions:
-        blocks.append(f"Versions: {_text(entry.versions)}")
-    if entry.causes:
-        causes = (
-            [_text(cause.summary), f"Check: {gfm.instruction(blank(cause.check))}"] for cause in entry.causes
-        )
-        blocks += ["Causes, likeliest first:", _numbered(causes)]
-    if entry.fixes:
-        blocks += ["Fixes:", _numbered(map(_fix, entry.fixes))]
-    if entry.next_step:
-        blocks.append(f"Next: {gfm.instruction(blank(entry.next_step))}")
-    if entry.when:
-        blocks.append(f"Applies to: {gfm.prose(conditions_in_words(entry.when))}")
-    return [*blocks, f"Sources: {_links(entry.sources)}" if entry.sources else ""]
-
-
-def _fix(fix: EntryFix) -> list[str]:
-    steps = [line for step in fix.steps for line in blank(step).splitlines()]
-    return [
-        _text(fix.summary),
-        *([gfm.code_block(steps)] if steps else []),
-        *([_text(fix.caveat)] if fix.caveat else []),
-        f"*{gfm.prose('; '.join(fix_remarks(fix)))}*: {_links(fix.sources)}",
-    ]
+    for name, group in groups.items():
+        rows = ([f"[{e.id}](../../kb/{e.id}.toml)", e.kind, gfm.prose(blank(e.title))] for e in group)
+        blocks += [f"## {name}", gfm.table(["Entry", "Kind", "Title"], rows)]
+    return blocks
 
 
 def _codes_page(tables: Tables) -> list[str]:
@@ -145,14 +106,6 @@ def _releases_page(tables: Tables) -> list[str]:
         gfm.table(["QNN or QAIRT SDK", "Core API", "System API", "HTP API", "Sources"], rows),
         _footnote_targets(sources),
     ]
-
-
-def _text(text: str) -> str:
-    return gfm.prose(blank(text))
-
-
-def _numbered(items: Iterable[Sequence[str]]) -> str:
-    return "\n\n".join(gfm.list_item(f"{number}.", blocks) for number, blocks in enumerate(items, 1))
 
 
 def _links(urls: Iterable[str]) -> str:

@@ -169,11 +169,13 @@ def test_the_reference_is_written_without_private_entries_and_found_stale(
     pages = tmp_path / "reference"
     out = ["--out", str(pages)]
     assert [make([*out, "--check"]), make(out), make([*out, "--check"])] == [1, 0, 0]
-    assert "widget" not in (pages / "memory.md").read_text("utf-8")
+    index = (pages / "README.md").read_text("utf-8")
+    assert "widget" not in index
+    assert "(../../kb/shape/resized-input.toml)" in index
     assert "0x36b1" in (pages / "codes.md").read_text("utf-8")
-    (pages / "memory.md").rename(pages / "gone.md")
+    (pages / "chips.md").rename(pages / "gone.md")
     assert make([*out, "--check"]) == 1
-    assert "gone.md, memory.md" in capsys.readouterr().err
+    assert "chips.md, gone.md" in capsys.readouterr().err
     assert make(out) == 0
     assert not (pages / "gone.md").exists()
 
