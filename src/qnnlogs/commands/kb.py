@@ -4,7 +4,6 @@ import argparse
 import re
 from collections.abc import Callable
 from dataclasses import asdict
-from difflib import get_close_matches
 from pathlib import Path
 
 from qnnlogs.commands.common import NOTHING_FOUND, add_options, load, nothing_found, show, tell
@@ -72,12 +71,21 @@ def _show(args: argparse.Namespace) -> int:
     wanted = args.id.replace("\\", "/").removeprefix("kb/").removesuffix(".toml")
     names = [wanted] if wanted in entries else [name for name in entries if name.endswith(f"/{wanted}")]
     if len(names) != 1:
-        near = names or get_close_matches(wanted[:200], entries)
+        near = names or _nearest_ids(wanted[:200], list(entries))
         hint = f"did you mean {', '.join(near)}?" if near else "try `qnnlogs kb search`"
         tell(f"no entry is {args.id[:80]!r}; {hint}")
         return NOTHING_FOUND
     show(args, entry_data(entries[names[0]]), entry_text(entries[names[0]]))
     return 0
+
+
+def _nearest_ids(wanted: str, ids: list[str]) -> list[str]:
+    from rapidfuzz import fuzz, process
+
+    # An id may be given without its folder.
+    choices = ids if "/" in wanted else [name.rpartition("/")[2] for name in ids]
+    nearest = process.extract(wanted, choices, scorer=fuzz.ratio, score_cutoff=60, limit=3)
+    return [ids[index] for _, _, index in nearest]
 
 
 def _search(args: argparse.Namespace) -> int:

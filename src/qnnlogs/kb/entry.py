@@ -69,6 +69,7 @@ class Entry(Strict):
     runtimes: list[str] = []
     explanation: Text
     versions: Text | None = None
+    architectures: list[Text] = []
 
     match: list[Text | ScopedSignature] = []
     measure: Threshold | None = None

@@ -52,6 +52,7 @@ def entry_text(entry: Entry) -> str:
         When=[conditions_in_words(entry.when)],
         Follows=[", ".join(entry.follows)],
         Versions=[entry.versions],
+        Archs=[", ".join(entry.architectures)],
         Causes=causes,
         Fixes=fixes,
         Next=[entry.next_step and blank(entry.next_step)],

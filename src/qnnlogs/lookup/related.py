@@ -10,10 +10,6 @@ from qnnlogs.kb.tables.load import Chip, Code, Tables
 MOST_FOR_A_CHIP = 12
 
 _SMALLEST_DISTINCT_CODE = 1000  # a smaller number in a text is rarely a code
-# How a likeliest cause limits itself: "is Hexagon v66 or older", "is v68 or v69", "older than Hexagon v73".
-_ARCHITECTURES = re.compile(
-    r"(?:(?P<below>older than)|is) (?:Hexagon )?(?P<first>v\d\d)(?: or (?P<other>older|v\d\d))?"
-)
 _KIND_ORDER = {"fault": 0, "symptom": 1, "harmless": 2}
 
 
@@ -52,18 +48,12 @@ def entries_for_chip(chip: Chip, entries: Iterable[Entry]) -> list[Entry]:
         # Only the title counts: the other texts also name chips as the ones that are spared.
         if is_named(entry.title) or limits & {chip.part.lower(), chip.arch}:
             named.append(entry)
-        elif entry.category == "soc-support" and entry.kind == "fault":
-            if not (bound := _ARCHITECTURES.search(entry.causes[0].summary)):
-                general.append(entry)
-            elif chip.arch and _is_among(chip.arch, bound):
+        elif entry.architectures:
+            if chip.arch in entry.architectures:
                 named.append(entry)
+        elif entry.category == "soc-support" and entry.kind == "fault":
+            general.append(entry)
     return (faults_first(named) + faults_first(general))[:MOST_FOR_A_CHIP]
-
-
-def _is_among(arch: str, bound: re.Match[str]) -> bool:
-    if bound["below"]:
-        return arch < bound["first"]
-    return arch <= bound["first"] if bound["other"] == "older" else arch in (bound["first"], bound["other"])
 
 
 def faults_first(entries: Iterable[Entry]) -> list[Entry]:
