@@ -3,8 +3,8 @@
 import argparse
 import re
 
-from qnnlogs.commands.common import add_options, load, nothing_found, show, tell
-from qnnlogs.lookup.cards import code_data, code_text, columns
+from qnnlogs.commands.common import add_options, load, nothing_found, show, table, tell
+from qnnlogs.lookup.cards import code_data, code_text
 from qnnlogs.lookup.related import entries_for_code
 
 MOST_SHOWN_WHOLE = 3
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
     if not codes:
         return nothing_found(args, f"no QNN, FastRPC, Genie or SNPE code is {query[:80]!r}")
     if len(codes) > MOST_SHOWN_WHOLE and args.format == "text":
-        print("\n".join(columns([(code.name, str(code.value), code.meaning) for code in codes])))
+        print(table([(code.name, str(code.value), code.meaning) for code in codes]))
         return 0
     found = [(code, entries_for_code(code, knowledge.entries.values(), tables)) for code in codes]
     show(args, [code_data(*item) for item in found], "\n\n".join(code_text(*item) for item in found))

@@ -2,12 +2,14 @@
 
 import argparse
 import json
+import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from qnnlogs.kb.load import Knowledge, load_knowledge
 from qnnlogs.render.layout import Screen
+from qnnlogs.render.table import UNLIMITED, columns
 from qnnlogs.report import Report
 
 NOTHING_FOUND = 1
@@ -83,6 +85,12 @@ def show(args: argparse.Namespace, data: Any, text: str) -> None:
         print(json.dumps(data))  # ASCII only, so that it survives any console
     elif text:
         print(text)
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Wrapped to fit a terminal. A pipe gets one line for each row."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else UNLIMITED
+    return "\n".join(columns(rows, width=width))
 
 
 def nothing_found(args: argparse.Namespace, message: str) -> int:

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from qnnlogs.commands.common import NOTHING_FOUND, add_options, load, nothing_found, show, tell
+from qnnlogs.commands.common import NOTHING_FOUND, add_options, load, nothing_found, show, table, tell
 from qnnlogs.errors import QnnlogsError
 from qnnlogs.kb.load import load_knowledge
-from qnnlogs.lookup.cards import columns, entry_data, entry_rows, entry_text
+from qnnlogs.lookup.cards import blank, entry_data, entry_text
 from qnnlogs.report import CATEGORIES
 from qnnlogs.resources import KB_DIR
 
@@ -62,7 +62,7 @@ def _list(args: argparse.Namespace) -> int:
     entries = [
         entry for _, entry in sorted(load(args).entries.items()) if args.category in (None, entry.category)
     ]
-    show(args, [entry_data(entry) for entry in entries], "\n".join(entry_rows(entries)))
+    show(args, [entry_data(entry) for entry in entries], table([(e.id, blank(e.title)) for e in entries]))
     return 0
 
 
@@ -100,7 +100,7 @@ def _search(args: argparse.Namespace) -> int:
     if hits[0].similar:
         tell("nothing matches exactly; these are similar")
     data = [{"id": hit.key} | {k: v for k, v in asdict(hit).items() if k != "key"} for hit in hits]
-    show(args, data, "\n".join(columns([(hit.kind, hit.key, hit.title) for hit in hits])))
+    show(args, data, table([(hit.kind, hit.key, hit.title) for hit in hits]))
     return 0
 
 

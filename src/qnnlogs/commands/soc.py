@@ -3,9 +3,9 @@
 import argparse
 import re
 
-from qnnlogs.commands.common import add_options, load, nothing_found, show, tell
+from qnnlogs.commands.common import add_options, load, nothing_found, show, table, tell
 from qnnlogs.kb.tables.load import Chip, Tables
-from qnnlogs.lookup.cards import chip_data, chip_text, columns
+from qnnlogs.lookup.cards import chip_data, chip_text
 from qnnlogs.lookup.related import entries_for_chip
 
 EXAMPLES = """examples:
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
         text = chip_text(*found[0])
     else:
         rows = [(c.part, str(c.id or ""), c.arch or "", c.skel or "", c.name or "") for c in chips]
-        text = "\n".join(columns([("Part", "QNN id", "Arch", "Skel", "Name"), *rows]))
+        text = table([("Part", "QNN id", "Arch", "Skel", "Name"), *rows])
     show(args, [chip_data(*item) for item in found], text)
     return 0
 

@@ -7,6 +7,7 @@ from typing import Any
 from qnnlogs.kb.entry import Conditions, Entry, EntryFix
 from qnnlogs.kb.tables.load import Chip, Code
 from qnnlogs.kb.template import fill
+from qnnlogs.render.table import columns
 
 _LABEL_WIDTH = 9
 
@@ -94,12 +95,6 @@ def chip_text(chip: Chip, related: Sequence[Entry] = ()) -> str:
 
 def entry_rows(entries: Sequence[Entry]) -> list[str]:
     return columns([(entry.id, blank(entry.title)) for entry in entries])
-
-
-def columns(rows: Sequence[Sequence[str]]) -> list[str]:
-    """The rows with their cells lined up."""
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
 
 def _card(heading: str, **fields: Iterable[str | None]) -> str:

@@ -1,4 +1,7 @@
-"""Lays out labelled paragraphs for a terminal."""
+"""Lays out labelled paragraphs for a terminal.
+
+Every `explain` comes through here, so it does without rich, whose import adds an eighth to a short run.
+"""
 
 import os
 import textwrap

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from qnnlogs.render.gfm import code_block
+from qnnlogs.render.table import columns
 
 
 def render_tally(summaries: list[tuple[str, str, str]], *, as_markdown: bool) -> str:
@@ -10,9 +11,7 @@ def render_tally(summaries: list[tuple[str, str, str]], *, as_markdown: bool) ->
     sources: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for verdict, cause, source in summaries:
         sources[cause or "(no cause)", verdict].append(source)
-    width = max(len(cause) for cause, _ in sources)
-    rows = [f"{'Logs':>5}  {'Cause':<{width}}  {'Verdict':<9}  For example"]
-    for (cause, verdict), names in sorted(sources.items(), key=lambda item: (-len(item[1]), item[0])):
-        rows.append(f"{len(names):>5}  {cause:<{width}}  {verdict:<9}  {names[0]}")
-    table = "\n".join(rows)
+    groups = sorted(sources.items(), key=lambda item: (-len(item[1]), item[0]))
+    rows = [(str(len(names)), cause, verdict, names[0]) for (cause, verdict), names in groups]
+    table = "\n".join(columns([("Logs", "Cause", "Verdict", "For example"), *rows], right=[0]))
     return (code_block(table) if as_markdown else table) + "\n"
