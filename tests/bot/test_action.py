@@ -6,12 +6,12 @@ import sys
 from pathlib import Path
 
 import pytest
-import yaml
+from ruamel.yaml import YAML
 
 from support.github_stand_in import FAULT, KB, REPORTER, TOKEN, github_fixture  # noqa: F401
 
 ROOT = Path(__file__).parents[2]
-ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
+ACTION = YAML(typ="safe").load((ROOT / "action.yml").read_text())
 
 
 def run_last_step(github, inputs):
@@ -50,5 +50,5 @@ def test_no_expression_is_expanded_inside_a_script():
 def test_the_example_asks_for_one_permission_and_is_the_one_in_the_docs():
     example = (ROOT / "examples" / "qnnlogs.yml").read_text()
 
-    assert yaml.safe_load(example)["permissions"] == {"issues": "write"}
+    assert YAML(typ="safe").load(example)["permissions"] == {"issues": "write"}
     assert example.partition("\n")[2] in (ROOT / "docs" / "bot.md").read_text(encoding="utf-8")

@@ -3,6 +3,8 @@ import os
 import signal
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager
 
 import pytest
 
@@ -14,6 +16,24 @@ from qnnlogs.resources import SAMPLE_DIR
 SAMPLE = SAMPLE_DIR / "logcat.txt"
 COMMAND = [sys.executable, "-m", "qnnlogs", "explain"]
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs a pseudo-terminal or signals")
+
+
+@contextmanager
+def interruptible(command, **pipes):
+    """A process that hears Ctrl-C, and is killed if it hangs."""
+    # A background job ignores SIGINT, and its children would inherit that.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        process = subprocess.Popen(command, **pipes)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    limit = threading.Timer(120, process.kill)
+    limit.start()
+    try:
+        with process:
+            yield process
+    finally:
+        limit.cancel()
 
 
 def test_the_answer_comes_first_with_a_fix_to_paste(run_qnnlogs):
@@ -119,7 +139,7 @@ def test_follow_reports_a_fault_while_the_log_is_still_open_and_ends_on_ctrl_c(t
     (path := tmp_path / "log").touch()
     command = [*COMMAND, "--follow", "--format", "json", path if from_file else "-"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with subprocess.Popen(command, **pipes) as process, path.open("ab") as file:
+    with interruptible(command, **pipes) as process, path.open("ab") as file:
         log = file if from_file else process.stdin
         log.write(SAMPLE.read_bytes())
         log.flush()

@@ -1,8 +1,7 @@
-"""Every line here is composed, in the format that its name gives."""
+"""Headers, status chains and tombstones. The lines are composed, apart from REAL_LINES."""
 
 import pytest
 
-from qnnlogs.parse.envelopes import envelope_parser, envelope_pattern
 from qnnlogs.parse.record import parse_line
 from qnnlogs.parse.structures import parse_status, parse_tombstone_line
 
@@ -97,12 +96,38 @@ def test_the_long_format_has_its_header_on_a_line_of_its_own():
     assert (record.is_heading, record.pid, record.tag) == (True, 1303, "QnnDsp")
 
 
-@pytest.mark.parametrize("header", [header for header, _ in HEADERS.values() if header], ids=str.strip)
-def test_the_joined_pattern_reads_a_header_as_the_grammar_does(header):
-    line = header + "the stub is gone"
-    match = envelope_pattern()[0].match(line)
-    terminal = envelope_parser().get_terminal(match.lastgroup).pattern.to_regexp()
-    assert envelope_parser().lexer_conf.re_module.match(terminal, line)[0] == match[0]
+# Printed by the lab's runs: a header, its message, and the fields.
+REAL_LINES = [
+    (
+        "2026-12-25 14:39:17.719318410 [E:onnxruntime:, qnn_execution_provider.cc:2290 GetCapabilityImpl] ",
+        "QNN SetupBackend failed Unable to load backend, error:  /opt/qairt/lib/libQnnHtp.so: cannot open",
+        {"level": "E", "component": "onnxruntime", "time": "2026-12-25 14:39:17.719318410", "pid": None},
+    ),
+    (
+        "2026-12-25 14:39:11.139416097 [I:onnxruntime:, inference_session.cc:540 operator()] ",
+        "Flush-to-zero and denormal-as-zero are off",
+        {"level": "I", "component": "onnxruntime"},
+    ),
+    (
+        "2026-12-25 14:39:11.204518204 [V:onnxruntime:Default, qnn_backend_manager.cc:519 QnnLogging]  <W> ",
+        "Initializing HtpProvider",
+        {"level": "W", "time": "2026-12-25 14:39:11.204518204"},
+    ),
+    (
+        "onnxruntime.capi.onnxruntime_pybind11_state.EPFail: ",
+        "[ONNXRuntimeError] : 11 : EP_FAIL : Failed to finalize QNN graph.",
+        {"level": "E", "exception": "onnxruntime.capi.onnxruntime_pybind11_state.EPFail"},
+    ),
+    ("", "Starting stage: Graph Preparation Initializing", {"level": None, "tag": None}),
+    ("", "LIBNATIVE: No alternate configuration present in libnative_tls.conf", {"level": None, "tag": None}),
+]
+
+
+@pytest.mark.parametrize(("header", "message", "fields"), REAL_LINES)
+def test_a_real_line_gives_its_message_and_fields(header, message, fields):
+    record = parse_line(header + message)
+    assert record.message == message
+    assert {name: getattr(record, name) for name in fields} == fields
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,13 @@
-"""Markdown as GitHub's own parser sees it."""
+"""Markdown as a parser of GitHub's dialect sees it."""
 
 import re
 from html.parser import HTMLParser
 
-import cmarkgfm
-from cmarkgfm.cmark import Options
+from markdown_it import MarkdownIt
+
+GFM = MarkdownIt("gfm-like")
+GFM.linkify.set({"fuzzy_link": False})  # GitHub links www.example.com, but not model.cc
+GFM.linkify.add("www.", {"validate": r"[\w-]+\.\S+"})
 
 OUR_TAGS = {"h3", "p", "strong", "code", "pre", "a", "ol", "ul", "li", "br", "details", "summary", "sub"}
 OUR_TAGS |= {"table", "thead", "tbody", "tr", "th", "td"}
@@ -18,7 +21,7 @@ class Page(HTMLParser):
         super().__init__()
         self.tags, self.links, self.comments, self.open = [], [], [], []
         self.text = self.unfolded = self.outside_code = ""
-        self.feed(cmarkgfm.github_flavored_markdown_to_html(markdown, options=Options.CMARK_OPT_UNSAFE))
+        self.feed(GFM.render(markdown))
 
     def handle_starttag(self, tag, attrs):
         self.tags.append(tag)
