@@ -21,6 +21,7 @@ _JSON_KEYS = {
 _TEXT_HEADINGS = {
     "profile_csv": rb"Unit[ _]of[ _]Measurement",
     "profile_text": rb"Qnn Init/Prepare/Finalize|Execute Stats \(Average\):",
+    "snpe_profile": rb"Dnn Runtime Load/Deserialize|(?:Average SNPE|SNPE Create|SNPE Execute) Statistics",
 }
 
 
@@ -30,13 +31,18 @@ def looks_like_trace(head: bytes) -> bool:
 
 
 def refuse_binary(raw_head: bytes, name: str = "the input") -> None:
-    """Raises NotTextError for QNN's binary profiling log, which only the SDK can read."""
+    """Raises NotTextError for the binary profiling logs of QNN and SNPE, which only the SDK can read."""
     # It opens with a 32-bit length and a small 32-bit offset, which no text does in any encoding.
     is_flatbuffer = re.match(rb"(?s)...\0[\x04-\x40]\0\0\0", raw_head)
     if is_flatbuffer and re.search(rb"QNN \([a-z ]+\) time|qnn-net-run|OnnxRuntime\0", raw_head):
         raise NotTextError(
             f"{name} is QNN's binary profiling log; convert it first with"
             " qnn-profile-viewer --input_log FILE --output profile.csv"
+        )
+    if b"\0\0\0" in raw_head and re.search(r"SNPEDiag\w*\.log$", name):
+        raise NotTextError(
+            f"{name} is SNPE's binary profiling log; convert it first with"
+            " snpe-diagview --input_log FILE > profile.txt"
         )
 
 
