@@ -74,11 +74,15 @@ class Evidence(Model):
 class Cause(Model):
     summary: str
     check: str
+    ground: str | None = None  # why it is likelier than the others; without one, the log does not decide
+    applies_to: str | None = None  # the stack that it is limited to, where the log does not show that one
 
 
 class Fix(Model):
     summary: str
     steps: list[str] = []
+    answers: list[int] = []  # the causes that it is for, from 1; empty for all
+    applies_to: str | None = None
     verification: Verification
     sources: list[str] = []
     caveat: str | None = None

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from qnnlogs.analyze.pipeline import Analysis, analyze
+from qnnlogs.authoring.advice_check import Problem, advice_problems
 from qnnlogs.kb.entry import Entry
 from qnnlogs.kb.load import Knowledge
 from qnnlogs.kb.marker import Marker
@@ -16,8 +17,6 @@ from qnnlogs.read.inputs import Source, open_sources
 from qnnlogs.report import CATEGORIES, Report
 from qnnlogs.resources import SAMPLE_DIR, SCENARIO_DIR
 from qnnlogs.runs.facts import CHIP_FACTS, FACTS
-
-Problem = tuple[str, str]  # the field, and what is wrong with it
 
 
 def check(knowledge: Knowledge, folder: Path | None = None) -> list[str]:
@@ -48,6 +47,15 @@ def check(knowledge: Knowledge, folder: Path | None = None) -> list[str]:
             found[name] += _broken_references(entry, rules[name], knowledge, scenarios)
         problems += [f"{path}: {field}: {text}" for field, text in found[name]]
     return problems
+
+
+def warnings(knowledge: Knowledge, names: list[str]) -> list[str]:
+    """As `check`, for what an entry of the first release could not say. They do not fail the check."""
+    return [
+        f"{knowledge.folders[name] / name}.toml: {field}: {text}"
+        for name in names
+        for field, text in advice_problems(knowledge.entries[name], knowledge.stacks)
+    ]
 
 
 def read_example(text: str, knowledge: Knowledge) -> tuple[Report, set[Rule]]:
@@ -98,20 +106,25 @@ def _broken_references(
     entry: Entry, rules: list[Rule], knowledge: Knowledge, scenarios: set[str] | None
 ) -> Iterator[Problem]:
     for name in entry.follows:
-        if name not in CATEGORIES and name not in knowledge.entries:
+        if name not in CATEGORIES and not any(name in other.names() for other in knowledge.entries.values()):
             yield "follows", f"{name!r} is neither a category nor an entry"
     for index, fix in enumerate(entry.fixes):
         for name in fix.scenarios:
             if scenarios is not None and name not in scenarios:
                 yield f"fixes.{index}.scenarios", f"the lab has no scenario {name!r}"
+    clues = {clue for clue in entry.clues() if isinstance(clue, str)}
     if entry.measure:
         return  # its values come from the trace
     signatures = [
         item for rule in rules if rule.purpose == "match" for item in (rule.signature, *rule.nearby)
     ]
+    signatures += [
+        rule.signature for rule in knowledge.rules if rule.purpose == "clue" and rule.owner in clues
+    ]
     known = {
         *FACTS,
         *CHIP_FACTS,
+        *knowledge.stacks,
         "stub",
         "skel",
         *(hole for signature in signatures for hole in signature.holes),
@@ -129,6 +142,8 @@ def _names_used(entry: Entry) -> Iterator[tuple[str, str]]:
         texts[f"causes.{index}"], names[f"causes.{index}.when"] = [cause.summary, cause.check], [*cause.when]
     for index, fix in enumerate(entry.fixes):
         texts[f"fixes.{index}"], names[f"fixes.{index}.when"] = [fix.summary, *fix.steps], [*fix.when]
+    names["clues"] = [name for clue in entry.clues() if not isinstance(clue, str) for name in clue]
+    names["steps.when"] = [name for fix in entry.fixes for when in fix.step_when for name in when]
     for field, parts in texts.items():
         names[field] = [placeholder[1] for text in parts for placeholder in PLACEHOLDER.finditer(text)]
     return ((field, name) for field, used in names.items() for name in dict.fromkeys(used))

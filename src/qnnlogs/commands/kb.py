@@ -70,6 +70,7 @@ def _show(args: argparse.Namespace) -> int:
     entries = load(args).entries
     wanted = args.id.replace("\\", "/").removeprefix("kb/").removesuffix(".toml")
     names = [wanted] if wanted in entries else [name for name in entries if name.endswith(f"/{wanted}")]
+    names = names or [name for name, entry in entries.items() if wanted in entry.formerly][:1]
     if len(names) != 1:
         near = names or _nearest_ids(wanted[:200], list(entries))
         hint = f"did you mean {', '.join(near)}?" if near else "try `qnnlogs kb search`"
@@ -146,7 +147,7 @@ def _line_at(place: str) -> str:
 
 
 def _check(args: argparse.Namespace) -> int:
-    from qnnlogs.authoring.check import check
+    from qnnlogs.authoring.check import check, warnings
     from qnnlogs.authoring.draft import TO_DO
 
     top = args.folder.resolve() if args.folder else None
@@ -162,8 +163,11 @@ def _check(args: argparse.Namespace) -> int:
     for name in names:
         if TO_DO in knowledge.entries[name].model_dump_json():
             tell(f"{name} is still a draft: replace each {TO_DO}")
+    warned = warnings(knowledge, names)
+    for warning in warned:
+        tell(f"warning: {warning}")
     summary = f"Entries checked: {len(names)}. Faults: {len(faults)}."
-    show(args, {"entries": len(names), "faults": faults}, "\n".join([*faults, summary]))
+    show(args, {"entries": len(names), "faults": faults, "warnings": warned}, "\n".join([*faults, summary]))
     return FAULT_FOUND if faults else 0
 
 

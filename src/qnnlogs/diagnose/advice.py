@@ -1,24 +1,25 @@
 """Turns a finding into a diagnosis: the causes and fixes for this stack, with the log's values filled in."""
 
-from typing import TypeVar
-
-from qnnlogs.diagnose.conditions import conditions_hold
-from qnnlogs.kb.entry import EntryCause, EntryFix
+from qnnlogs.diagnose.conditions import conditions_hold, unshown
+from qnnlogs.diagnose.reasons import Reason, order_fixes, weigh_reasons
+from qnnlogs.kb.entry import EntryFix
+from qnnlogs.kb.load import Knowledge
+from qnnlogs.kb.stacks import Stacks
 from qnnlogs.kb.tables.load import Tables
-from qnnlogs.kb.template import fill
+from qnnlogs.kb.template import fill, fill_command
 from qnnlogs.report import Cause, DecodedCode, Diagnosis, Evidence, Fix, trusted
 from qnnlogs.runs.facts import Values
 from qnnlogs.runs.finding import Finding
 
 MOST_EVIDENCE = 20
 
-Conditional = TypeVar("Conditional", EntryCause, EntryFix)
 
-
-def diagnosis_of(finding: Finding, tables: Tables) -> Diagnosis:
-    entry, values = finding.entry, finding.values
+def diagnosis_of(finding: Finding, knowledge: Knowledge) -> Diagnosis:
+    entry, values, stacks = finding.entry, finding.values, knowledge.stacks
     places = finding.places[: MOST_EVIDENCE - 1] + finding.places[MOST_EVIDENCE - 1 :][-1:]
     advises = not finding.ruled_out
+    reasons = weigh_reasons(finding, stacks) if advises else []
+    fixes = order_fixes(finding, reasons, stacks) if advises else []
     return trusted(Diagnosis)(
         id=entry.id,
         title=fill(entry.title, values),
@@ -38,13 +39,9 @@ def diagnosis_of(finding: Finding, tables: Tables) -> Diagnosis:
             )
             for place in places
         ],
-        codes=decode_codes(places[0].text, tables),
-        causes=[
-            trusted(Cause)(summary=fill(cause.summary, values), check=fill(cause.check, values))
-            for cause in _for_this_stack(entry.causes, values)
-            if advises
-        ],
-        fixes=[_fix(fix, values) for fix in _for_this_stack(entry.fixes, values) if advises],
+        codes=decode_codes(places[0].text, knowledge.tables),
+        causes=[_cause(reason, values, stacks) for reason in reasons],
+        fixes=[_fix(fix, reasons, values, stacks) for fix in fixes],
         versions=entry.versions,
         sources=entry.sources,
     )
@@ -62,14 +59,36 @@ def decode_codes(text: str, tables: Tables) -> list[DecodedCode]:
     ]
 
 
-def _for_this_stack(items: list[Conditional], values: Values) -> list[Conditional]:
-    return [item for item in items if conditions_hold(item.when, values)]
+def _cause(reason: Reason, values: Values, stacks: Stacks) -> Cause:
+    cause = reason.cause
+    return trusted(Cause)(
+        summary=fill(cause.summary, values),
+        check=fill_command(cause.check, values, cause.check_syntax),
+        ground=reason.ground,
+        applies_to=stacks.in_words(unshown(cause.when, values)) or None,
+    )
 
 
-def _fix(fix: EntryFix, values: Values) -> Fix:
+def _steps(fix: EntryFix, values: Values, stacks: Stacks) -> list[str]:
+    """Steps for another stack are left out, and those for one that the log does not show are labelled."""
+    steps: list[str] = []
+    last_label = ""
+    for step in fix.detailed_steps():
+        if conditions_hold(step.when, values):
+            label = stacks.in_words(unshown(step.when, values))
+            if label != last_label:
+                steps.append(f"# For {label}:" if label else "# Then:")
+            last_label = label
+            steps.append(fill_command(step.text, values, step.syntax))
+    return steps
+
+
+def _fix(fix: EntryFix, reasons: list[Reason], values: Values, stacks: Stacks) -> Fix:
     return trusted(Fix)(
         summary=fill(fix.summary, values),
-        steps=[fill(step, values) for step in fix.steps],
+        steps=_steps(fix, values, stacks),
+        answers=[number for number, reason in enumerate(reasons, 1) if reason.cause.name in fix.answers],
+        applies_to=stacks.in_words(unshown(fix.when, values)) or None,
         verification=fix.verification,
         sources=fix.sources,
         caveat=fill(fix.caveat, values) if fix.caveat else None,

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from enum import Enum
 from fnmatch import fnmatchcase
 
@@ -34,6 +35,12 @@ def conditions_hold(conditions: Conditions, values: Values) -> bool:
     return True
 
 
+def unshown(conditions: Conditions, values: Values) -> Conditions:
+    """The values that the conditions ask for and the log neither shows nor contradicts."""
+    wanted = {name: [glob for glob in globs if glob[:1] != "!"] for name, globs in conditions.items()}
+    return {name: globs for name, globs in wanted.items() if globs and not values.get(name)}
+
+
 class Judge:
     def __init__(self, run: Run, facts: Values, knowledge: Knowledge) -> None:
         self._run, self._facts, self._knowledge = run, facts, knowledge
@@ -41,6 +48,9 @@ class Judge:
         self._cancellations: defaultdict[str, list[tuple[Values, int]]] = defaultdict(list)
         for hit, tally in run.hits("unless"):
             self._cancellations[hit.rule.owner].append((hit.values, tally.places[-1].line))
+        self._clues: defaultdict[str, list[Hit]] = defaultdict(list)
+        for hit, _ in sorted(run.hits("clue"), key=lambda item: item[0].line):
+            self._clues[hit.rule.owner].append(hit)
         self.explained_lines: set[int] = set()
 
     def findings(self) -> list[Finding]:
@@ -65,11 +75,24 @@ class Judge:
                 is_over = entry.measure.name == measure.name and measure.value > entry.measure.above
                 if is_over and conditions_hold(entry.when, values):
                     place = Place(measure.line, measure.line, measure.text, path=measure.path)
-                    finding = found.setdefault(entry.id, Finding(entry, values, [place]))
+                    finding = found.setdefault(entry.id, self.raised(entry, measure.values, [place]))
                     if place.path and place not in finding.places:
                         finding.places.append(place)
                         finding.count += 1
         return list(found.values())
+
+    def raised(self, entry: Entry, own: Values, places: list[Place]) -> Finding:
+        """The entry with its clues in this run, and the values that they and the run's facts add to `own`."""
+        clues = {
+            clue: hit
+            for clue in entry.clues()
+            if isinstance(clue, str)
+            for hit in reversed(self._clues.get(clue, ()))
+            if _agree(hit.values, own)
+        }
+        added = {name: value for hit in reversed(clues.values()) for name, value in hit.values.items()}
+        values = values_of_hit(added | own, entry.implied() | self._facts, self._knowledge.tables)
+        return Finding(entry, values, places, clues=clues)
 
     def _values(self, hit: Hit) -> Values:
         return values_of_hit(hit.values, self._facts, self._knowledge.tables)
@@ -90,9 +113,7 @@ class Judge:
 
     def _cancelled_at(self, hit: Hit) -> int:
         lines = (
-            line
-            for values, line in self._cancellations.get(hit.rule.owner, ())
-            if all(hit.values.get(name, value).lower() == value.lower() for name, value in values.items())
+            line for values, line in self._cancellations.get(hit.rule.owner, ()) if _agree(values, hit.values)
         )
         return max(lines, default=0)
 
@@ -118,10 +139,8 @@ class Judge:
         first = kept[0][0]
         # Another wording of the same entry may give a value that the first lacks.
         own = {name: value for hit, _ in reversed(kept) for name, value in hit.values.items()}
-        return Finding(
-            entry=self._knowledge.entries[name],
-            values=values_of_hit(own, self._facts, self._knowledge.tables),
-            places=sorted(places.values()),
+        return replace(
+            self.raised(self._knowledge.entries[name], own, sorted(places.values())),
             count=len(places) + repeats,
             column=first.column,
             similar=first.similar,
@@ -129,6 +148,10 @@ class Judge:
             ruled_out=ruled_out,
             hits=[hit for hit, _ in kept],
         )
+
+
+def _agree(first: Values, second: Values) -> bool:
+    return all(second.get(name, value).lower() == value.lower() for name, value in first.items())
 
 
 def _applies(entry: Entry, values: Values) -> bool:

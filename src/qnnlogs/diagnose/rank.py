@@ -66,7 +66,7 @@ def _position(finding: Finding) -> tuple[int, int, str]:
 def follows(finding: Finding, other: Finding) -> bool:
     names = finding.entry.follows
     can_lead = other is not finding and (finding.similar or not other.similar)
-    return can_lead and (other.entry.category in names or other.entry.id in names)
+    return can_lead and (other.entry.category in names or not other.entry.names().isdisjoint(names))
 
 
 def _yields(finding: Finding, other: Finding) -> bool:
@@ -76,7 +76,11 @@ def _yields(finding: Finding, other: Finding) -> bool:
         return True
     # Naming the other by its id says more than naming its category.
     mine, theirs = (
-        (item.entry.kind == "symptom", rival.entry.id in item.entry.follows, *_position(item))
+        (
+            item.entry.kind == "symptom",
+            not rival.entry.names().isdisjoint(item.entry.follows),
+            *_position(item),
+        )
         for item, rival in ((finding, other), (other, finding))
     )
     return mine > theirs

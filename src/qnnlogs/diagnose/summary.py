@@ -5,7 +5,7 @@ from collections import Counter
 from qnnlogs.diagnose.advice import decode_codes, diagnosis_of
 from qnnlogs.diagnose.verdict import Outcome, choose_lead, judge_run
 from qnnlogs.kb.load import Knowledge
-from qnnlogs.kb.template import fill
+from qnnlogs.kb.template import fill, fill_command
 from qnnlogs.options import Options
 from qnnlogs.report import Environment, Report, Unexplained, trusted
 from qnnlogs.runs.attempts import Attempt, Collector, Tally
@@ -65,7 +65,7 @@ def conclude(
         **{name: lead.facts.get(name) for name in Environment.model_fields}
     )
     report.notes = _notes_on_runs(lead, outcomes, collector.folded_failures) + _notes_on_others(found.others)
-    report.diagnoses = [diagnosis_of(finding, knowledge.tables) for finding in _findings(lead, outcomes)]
+    report.diagnoses = [diagnosis_of(finding, knowledge) for finding in _findings(lead, outcomes)]
     report.unexplained = _unexplained(outcomes, knowledge)
     report.next_steps = _next_steps(lead, knowledge)
     report.placement = lead.placement
@@ -150,11 +150,13 @@ def _next_steps(lead: Outcome, knowledge: Knowledge) -> list[str]:
     needs_capture = lead.verdict not in ("healthy", "unrelated")
     if cause := lead.cause:
         entry = cause.entry
-        steps = [fill(entry.next_step, cause.values)] if entry.next_step else []
+        steps = [fill_command(entry.next_step, cause.values)] if entry.next_step else []
         is_open = entry.capture or (not steps and (entry.kind == "symptom" or cause.similar))
         needs_capture = is_open and lead.run.last_line_meaning("verbose") is None
     if needs_capture:
-        steps += knowledge.tables.capture_steps(lead.facts.get("runtime"), lead.facts.get("platform"))
+        steps += knowledge.tables.capture_steps(
+            lead.facts.get("runtime"), lead.facts.get("platform"), lead.facts
+        )
     return steps
 
 

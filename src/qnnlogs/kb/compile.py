@@ -1,6 +1,8 @@
 """Validates a folder's TOML files and compiles their signatures into plain data, fit to be cached."""
 
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import astuple
 from pathlib import Path
 from typing import Any
@@ -9,9 +11,11 @@ from pydantic import ValidationError
 
 from qnnlogs.kb.entry import Entry
 from qnnlogs.kb.marker import Marker, MarkerFile
+from qnnlogs.kb.shared import Shared
 from qnnlogs.kb.signature.compile import compile_signature
 from qnnlogs.kb.tables.load import read_tables
 from qnnlogs.report import CATEGORIES
+from qnnlogs.resources import KB_DIR
 
 LARGEST_FILE = 1 << 20
 
@@ -20,31 +24,63 @@ Owner = dict[str, Any]
 
 def compile_folder(folder: Path, files: tuple[str, ...], *, built_in: bool) -> dict[str, Any]:
     """A file that is broken is named in `problems` and left out."""
-    data: dict[str, Any] = {"entries": {}, "markers": {}, "owners": [], "problems": []}
+    data: dict[str, Any] = {"entries": {}, "markers": {}, "owners": [], "clues": {}, "problems": []}
+    contents: dict[Path, dict[str, Any]] = {}
+    shared = Shared()
     for path in map(Path, files):
-        name = path.relative_to(folder).with_suffix("").as_posix()
-        if name.startswith("tables/"):
+        if (top := path.relative_to(folder).parts[0]) == "tables":
             continue
-        try:
+        with _noting_problems(path, data["problems"]):
             content = _read_toml(path)
-            if name == "vocabulary":
-                data["vocabulary"] = content
-            elif name.startswith("markers/"):
-                found = MarkerFile.model_validate(content).markers
-                markers = {f"{name}#{number}": marker for number, marker in enumerate(found, 1)}
-                data["owners"] += [_compile_marker(*item) for item in markers.items()]
-                data["markers"] |= {key: marker.model_dump_json() for key, marker in markers.items()}
+            if top == "shared" and "title" not in content:
+                shared.add(Shared.model_validate(content))
+            elif top == "vocabulary.toml" or (built_in and top == path.name):
+                data[path.stem] = content
             else:
-                entry = _entry(name, content)
-                data["owners"].append(_compile_entry(entry))
-                data["entries"][name] = entry.model_dump_json(exclude_defaults=True)
-        except ValidationError as error:
-            data["problems"] += [f"{path}: {problem}" for problem in _field_problems(error)]
-        except (OSError, ValueError) as error:
-            data["problems"].append(f"{path}: {error}")
+                contents[path] = content
+    shared = shared if built_in else _built_in_shared().under(shared)
+    for path, content in contents.items():
+        name = path.relative_to(folder).with_suffix("").as_posix()
+        with _noting_problems(path, data["problems"]):
+            (_add_markers if name.startswith("markers/") else _add_entry)(name, content, shared, data)
     if built_in:
         data["tables"] = read_tables(folder / "tables")
     return data
+
+
+@contextmanager
+def _noting_problems(path: Path, problems: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except ValidationError as error:
+        problems += [f"{path}: {problem}" for problem in _field_problems(error)]
+    except (OSError, ValueError) as error:
+        problems.append(f"{path}: {error}")
+
+
+def _built_in_shared() -> Shared:
+    shared = Shared()
+    for path in sorted((KB_DIR / "shared").glob("*.toml")):
+        with _noting_problems(path, []):  # the built-in folder reports them
+            shared.add(Shared.model_validate(_read_toml(path)))
+    return shared
+
+
+def _add_markers(name: str, content: dict[str, Any], shared: Shared, data: dict[str, Any]) -> None:
+    found = MarkerFile.model_validate(content).markers
+    markers = {
+        f"{name}#{number}": Marker.model_validate(shared.expand(marker.model_dump()))
+        for number, marker in enumerate(found, 1)
+    }
+    data["owners"] += [_compile_marker(*item) for item in markers.items()]
+    data["markers"] |= {key: marker.model_dump_json() for key, marker in markers.items()}
+
+
+def _add_entry(name: str, content: dict[str, Any], shared: Shared, data: dict[str, Any]) -> None:
+    entry = _entry(name, shared.expand(content))
+    data["clues"] |= {clue: _signature("clue", clue) for clue in entry.clues() if isinstance(clue, str)}
+    data["owners"].append(_compile_entry(entry))
+    data["entries"][name] = entry.model_dump_json(exclude_defaults=True)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from qnnlogs.cache import cached, stamp_of
 from qnnlogs.errors import QnnlogsError
 from qnnlogs.kb.entry import Entry
 from qnnlogs.kb.rule import Rule, make_rules
+from qnnlogs.kb.stacks import Stacks
 from qnnlogs.kb.tables.load import Tables
 from qnnlogs.kb.vocabulary import Vocabulary
 from qnnlogs.resources import GRAMMAR_DIR, KB_DIR
@@ -49,6 +50,7 @@ class Knowledge:
     rules: list[Rule]
     tables: Tables
     vocabulary: Vocabulary
+    stacks: Stacks
     markers: dict[str, str] = field(default_factory=dict)  # each marker's JSON, for `kb check`
     folders: dict[str, Path] = field(default_factory=dict)  # where each entry and marker came from
     problems: list[str] = field(default_factory=list)  # files that were left out, and why
@@ -61,7 +63,12 @@ def load_knowledge(folders: Iterable[str | os.PathLike[str]] = ()) -> Knowledge:
     from_environment = filter(None, os.environ.get("QNNLOGS_KB", "").split(os.pathsep))
     paths = [KB_DIR, *(Path(folder).resolve() for folder in (*from_environment, *folders))]
     compiler = sorted(
-        [*Path(__file__).parent.rglob("*.py"), GRAMMAR_DIR / "signature.lark", KB_DIR / "vocabulary.toml"]
+        [
+            *Path(__file__).parent.rglob("*.py"),
+            GRAMMAR_DIR / "signature.lark",
+            KB_DIR / "vocabulary.toml",
+            *KB_DIR.glob("shared/*.toml"),
+        ]
     )
     listings = {path: _toml_files(path) for path in paths}
     return _load(tuple((path, files, stamp_of([*files, *compiler])) for path, files in listings.items()))
@@ -71,11 +78,13 @@ def load_knowledge(folders: Iterable[str | os.PathLike[str]] = ()) -> Knowledge:
 def _load(folders: tuple[tuple[Path, tuple[str, ...], str], ...]) -> Knowledge:
     loaded = {path: _load_folder(path, files, stamp) for path, files, stamp in folders}
     owners = {owner["id"]: (owner, path) for path, data in loaded.items() for owner in data["owners"]}
+    clues = {text: clue for data in loaded.values() for text, clue in data["clues"].items()}
     return Knowledge(
         entries=Entries({name: text for data in loaded.values() for name, text in data["entries"].items()}),
-        rules=make_rules(owner for owner, _ in owners.values()),
+        rules=make_rules((owner for owner, _ in owners.values()), clues),
         tables=Tables(loaded[KB_DIR]["tables"]),
         vocabulary=Vocabulary(loaded[KB_DIR]["vocabulary"]),
+        stacks=Stacks(loaded[KB_DIR]["facts"]),
         markers={name: text for data in loaded.values() for name, text in data["markers"].items()},
         folders={name: path for name, (_, path) in owners.items()},
         problems=[problem for data in loaded.values() for problem in data["problems"]],

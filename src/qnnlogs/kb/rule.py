@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 from qnnlogs.kb.signature.pattern import Signature
 
-Purpose = Literal["match", "needs", "unless", "marker"]
+Purpose = Literal["match", "needs", "unless", "marker", "clue"]
 
 
 @dataclass(eq=False)
 class Rule:
     """One signature, and what its match stands for."""
 
-    owner: str  # an entry's id, or a marker's file and position
+    owner: str  # an entry's id, a marker's file and position, or a clue's own text
     purpose: Purpose
     signature: Signature
     nearby: list[Signature] = field(default_factory=list)
@@ -38,15 +38,15 @@ class Rule:
     @cached_property
     def is_hint(self) -> bool:
         """Whether a second match in one attempt tells nothing that the first did not."""
-        if self.purpose != "marker":
-            return self.purpose == "needs"
         has_values = self.nearby or any(hole != "_" for hole in self.signature.holes)
+        if self.purpose != "marker":
+            return self.purpose == "needs" or (self.purpose == "clue" and not has_values)
         return not (has_values or self.event) and {"qualcomm", "other-vendor", "verbose"}.issuperset(
             self.means
         )
 
 
-def make_rules(owners: Iterable[dict[str, Any]]) -> list[Rule]:
+def make_rules(owners: Iterable[dict[str, Any]], clues: dict[str, list[Any]]) -> list[Rule]:
     """From the plain data that `compile_folder` made. Rules with one text share one signature."""
     made: dict[str, Signature] = {}
 
@@ -64,4 +64,4 @@ def make_rules(owners: Iterable[dict[str, Any]]) -> list[Rule]:
         )
         for owner in owners
         for purpose, scope, fields in owner["rules"]
-    ]
+    ] + [Rule(text, "clue", signature(fields)) for text, fields in clues.items()]

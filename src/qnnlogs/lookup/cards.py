@@ -6,7 +6,7 @@ from typing import Any
 
 from qnnlogs.kb.entry import Conditions, Entry, EntryFix
 from qnnlogs.kb.tables.load import Chip, Code
-from qnnlogs.kb.template import fill
+from qnnlogs.kb.template import fill, fill_command
 from qnnlogs.render.table import columns
 
 _LABEL_WIDTH = 9
@@ -15,6 +15,19 @@ _LABEL_WIDTH = 9
 def blank(text: str) -> str:
     """An entry's text as it reads without a log's values."""
     return fill(text, {})
+
+
+def blank_steps(fix: EntryFix) -> list[str]:
+    """Every step, each under the conditions that it has."""
+    return [
+        line
+        for step in fix.detailed_steps()
+        for line in (
+            f"# For {conditions_in_words(step.when)}:" if step.when else "",
+            fill_command(step.text, {}),
+        )
+        if line
+    ]
 
 
 def conditions_in_words(when: Conditions) -> str:
@@ -42,7 +55,7 @@ def entry_text(entry: Entry) -> str:
     causes = [
         line
         for number, cause in enumerate(entry.causes, 1)
-        for line in (f"{number}. {blank(cause.summary)}", f"   Check: {blank(cause.check)}")
+        for line in (f"{number}. {blank(cause.summary)}", f"   Check: {fill_command(cause.check, {})}")
     ]
     fixes = [line for number, fix in enumerate(entry.fixes, 1) for line in _fix_lines(number, fix)]
     return _card(
@@ -62,7 +75,7 @@ def entry_text(entry: Entry) -> str:
 
 
 def _fix_lines(number: int, fix: EntryFix) -> list[str]:
-    steps = (f"    {line}" for step in fix.steps for line in blank(step).splitlines())
+    steps = (f"    {line}" for step in blank_steps(fix) for line in step.splitlines())
     caveat = [blank(fix.caveat)] if fix.caveat else []
     details = [*steps, *caveat, f"({'; '.join(fix_remarks(fix))})", *fix.sources]
     return [f"{number}. {blank(fix.summary)}", *(f"   {line}" for line in details)]

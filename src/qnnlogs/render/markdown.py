@@ -8,8 +8,16 @@ from collections.abc import Sequence
 from typing import TypeVar
 
 from qnnlogs.render.gfm import code, code_block, folded, instruction, list_item, prose, source_link, table
-from qnnlogs.render.words import HOW_KNOWN, by_reason, environment_in_words
-from qnnlogs.report import DecodedCode, Diagnosis, Fix, Placement, Profile, RejectedNode, Report, Role
+from qnnlogs.render.words import (
+    HOW_KNOWN,
+    UNDECIDED,
+    by_reason,
+    cause_in_words,
+    environment_in_words,
+    fix_in_words,
+    is_undecided,
+)
+from qnnlogs.report import Cause, DecodedCode, Diagnosis, Fix, Placement, Profile, RejectedNode, Report, Role
 
 T = TypeVar("T")
 
@@ -118,9 +126,13 @@ def _advice(diagnosis: Diagnosis, everything: bool) -> list[str]:
     blocks = [prose(diagnosis.explanation)] if diagnosis.explanation else []
     if diagnosis.versions:
         blocks.append(f"Holds for: {prose(diagnosis.versions)}")
-    if diagnosis.causes:
-        blocks.append(f"Most likely: {prose(diagnosis.causes[0].summary)}")
-    fixes = [list_item(f"{number}.", _fix(fix)) for number, fix in enumerate(diagnosis.fixes, 1)]
+    causes = diagnosis.causes
+    reasons = [prose(cause_in_words(cause, leads=not index)) for index, cause in enumerate(causes)]
+    if len(causes) > 1:
+        reasons = ["\n".join(f"{number}. {reason}" for number, reason in enumerate(reasons, 1))]
+    if causes:
+        blocks += [f"**Why.** {UNDECIDED}" if is_undecided(causes) else "**Why**", *reasons]
+    fixes = [list_item(f"{number}.", _fix(fix, causes)) for number, fix in enumerate(diagnosis.fixes, 1)]
     shown = len(fixes) if everything else _FIXES
     if fixes:
         blocks += ["**Fix**", *fixes[:shown]]
@@ -131,15 +143,15 @@ def _advice(diagnosis: Diagnosis, everything: bool) -> list[str]:
         for cause in diagnosis.causes
     ]
     if checks:
-        blocks.append(folded("How to check, likeliest cause first", checks + _sources(diagnosis.sources)))
+        blocks.append(folded("How to check", checks + _sources(diagnosis.sources)))
     return blocks
 
 
-def _fix(fix: Fix) -> list[str]:
+def _fix(fix: Fix, causes: Sequence[Cause]) -> list[str]:
     known = f"**{fix.verification}** ({HOW_KNOWN[fix.verification]})."
     if fix.reproduced_with:
         known += f" Reproduced with {prose(fix.reproduced_with)}, on the x86 backend, not a device."
-    blocks = [prose(fix.summary)]
+    blocks = [prose(fix_in_words(fix, causes))]
     if fix.steps:
         blocks.append(code_block(fix.steps))
     if fix.changes_results:

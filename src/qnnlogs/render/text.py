@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from qnnlogs.parse.record import parse_line
 from qnnlogs.render.figures import add_placement, add_profile
 from qnnlogs.render.layout import Page, Screen
-from qnnlogs.render.words import environment_in_words
-from qnnlogs.report import DecodedCode, Diagnosis, Evidence, Fix, Report
+from qnnlogs.render.words import UNDECIDED, cause_in_words, environment_in_words, fix_in_words, is_undecided
+from qnnlogs.report import Cause, DecodedCode, Diagnosis, Evidence, Fix, Report
 
 _VERDICT_STYLES = {
     "failed": "red",
@@ -23,22 +23,23 @@ class _Detail:
     evidence: int  # lines of the cause
     quote_rows: int  # for one log line; 0 for all of it
     causes: int
+    checks: int
     fixes: int
     steps: int
     others: int  # findings of each other role, unexplained errors, rows of a table
     other_rows: int  # for one of them; 0 for all of it
 
 
-_EVERYTHING = _Detail(_ALL, 0, _ALL, _ALL, _ALL, _ALL, 0)
+_EVERYTHING = _Detail(_ALL, 0, _ALL, _ALL, _ALL, _ALL, _ALL, 0)
 _RICHEST_FIRST = [
-    _Detail(evidence=4, quote_rows=3, causes=2, fixes=3, steps=10, others=5, other_rows=2),
-    _Detail(evidence=4, quote_rows=2, causes=1, fixes=3, steps=8, others=4, other_rows=2),
-    _Detail(evidence=4, quote_rows=2, causes=1, fixes=2, steps=8, others=4, other_rows=2),
-    _Detail(evidence=2, quote_rows=2, causes=1, fixes=2, steps=6, others=3, other_rows=1),
-    _Detail(evidence=2, quote_rows=2, causes=1, fixes=1, steps=6, others=3, other_rows=1),
-    _Detail(evidence=1, quote_rows=2, causes=1, fixes=1, steps=6, others=1, other_rows=1),
-    _Detail(evidence=1, quote_rows=1, causes=0, fixes=1, steps=6, others=1, other_rows=1),
-    _Detail(evidence=1, quote_rows=1, causes=0, fixes=1, steps=6, others=0, other_rows=1),
+    _Detail(evidence=4, quote_rows=3, causes=2, checks=4, fixes=3, steps=10, others=5, other_rows=2),
+    _Detail(evidence=4, quote_rows=2, causes=1, checks=3, fixes=3, steps=8, others=4, other_rows=2),
+    _Detail(evidence=4, quote_rows=2, causes=1, checks=3, fixes=2, steps=8, others=4, other_rows=2),
+    _Detail(evidence=2, quote_rows=2, causes=1, checks=2, fixes=2, steps=6, others=3, other_rows=1),
+    _Detail(evidence=2, quote_rows=2, causes=1, checks=1, fixes=1, steps=6, others=3, other_rows=1),
+    _Detail(evidence=1, quote_rows=2, causes=1, checks=1, fixes=1, steps=6, others=1, other_rows=1),
+    _Detail(evidence=1, quote_rows=1, causes=1, checks=0, fixes=1, steps=6, others=1, other_rows=1),
+    _Detail(evidence=1, quote_rows=1, causes=1, checks=0, fixes=1, steps=6, others=0, other_rows=1),
 ]
 
 
@@ -95,17 +96,27 @@ def _add_in_full(page: Page, diagnosis: Diagnosis, label: str, detail: _Detail) 
     _add_codes(page, diagnosis.codes, detail)
     if diagnosis.role == "consequence":
         return
-    several = len(diagnosis.causes) > 1
-    for index, cause in enumerate(diagnosis.causes[: page.first(detail.causes, len(diagnosis.causes))]):
-        lead = "Or: " if index else "Most likely: " if several else ""
-        page.paragraph(lead + cause.summary, label="" if index else "Why")
-        page.paragraph(cause.check, "dim", lead="Check: ")
+    _add_causes(page, diagnosis.causes, detail)
     for number, fix in enumerate(diagnosis.fixes[: page.first(detail.fixes, len(diagnosis.fixes))], 1):
-        _add_fix(page, number, fix, detail)
+        _add_fix(page, number, fix, diagnosis.causes, detail)
     if detail is _EVERYTHING:
         page.paragraph(f"Holds for: {diagnosis.versions}" if diagnosis.versions else "")
         page.row(f"qnnlogs kb show {diagnosis.id}", "dim", label="Entry")
         page.row()
+
+
+def _add_causes(page: Page, causes: list[Cause], detail: _Detail) -> None:
+    undecided = is_undecided(causes)
+    if undecided:
+        page.paragraph(UNDECIDED, label="Why")
+    # One of several open reasons, shown alone, would read as the answer.
+    room = detail.causes + 2 * undecided
+    for number, cause in enumerate(causes[: page.first(room, len(causes))], 1):
+        lead = f"{number}. " if len(causes) > 1 else ""
+        label = "Why" if number == 1 and not undecided else ""
+        page.paragraph(cause_in_words(cause, leads=number == 1), label=label, lead=lead)
+        if detail is _EVERYTHING or (number <= detail.checks and not cause.ground):
+            page.paragraph(cause.check, "dim", lead=" " * len(lead) + "Check: ")
 
 
 def _add_evidence(page: Page, evidence: list[Evidence], detail: _Detail) -> None:
@@ -123,10 +134,13 @@ def _add_evidence(page: Page, evidence: list[Evidence], detail: _Detail) -> None
         page.quote(number, text, most_rows=detail.quote_rows, focus=focus)
 
 
-def _add_fix(page: Page, number: int, fix: Fix, detail: _Detail) -> None:
+def _add_fix(page: Page, number: int, fix: Fix, causes: list[Cause], detail: _Detail) -> None:
     effect = " This changes the model's results." if fix.changes_results else ""
     page.paragraph(
-        fix.summary + effect, label="Fix" if number == 1 else "", label_style="green", lead=f"{number}. "
+        fix_in_words(fix, causes) + effect,
+        label="Fix" if number == 1 else "",
+        label_style="green",
+        lead=f"{number}. ",
     )
     rows = [row for step in fix.steps for row in step.split("\n")]
     # Half a snippet would be pasted as if it were whole.

@@ -11,7 +11,6 @@ Values = dict[str, str]
 
 FACTS = ("runtime", "platform", "runtime_version", "qnn_version", "qnn_api_version")
 CHIP_FACTS = ("soc", "soc_id", "soc_name", "device_arch", "htp_arch")
-_BY_MAJORITY = ("runtime", "platform")
 _VERSION = re.compile(r"\d+(?:\.\d+){1,2}")
 _ARCH = re.compile(r"(?:.*?[v_ ])?(\d\d)", re.IGNORECASE)
 
@@ -25,7 +24,7 @@ def read_facts(attempts: Iterable[Attempt], tables: Tables) -> Values:
             if rule.purpose != "marker":
                 continue
             for hit, tally in variants.values():
-                for name in hit.values.keys() & {*FACTS, *CHIP_FACTS}:
+                for name in hit.values.keys() & {*FACTS, *CHIP_FACTS, *(() if rule.event else rule.set)}:
                     if not (value := _normal(name, hit.values[name], tables)):
                         continue
                     if rule.weak:
@@ -91,7 +90,7 @@ def _chip(values: Values, tables: Tables) -> Chip | None:
 
 
 def _agreed(name: str, counts: Counter[str]) -> str | None:
-    if name in _BY_MAJORITY:
+    if not name.endswith("_version") and name not in CHIP_FACTS:
         return max(sorted(counts), key=counts.__getitem__)
     longest = max(counts, key=len)
     return longest if all(longest.startswith(value) for value in counts) else None

@@ -21,6 +21,7 @@ class Finding:
     is_generic: bool = False
     ruled_out: bool = False  # shown as harmless, for its entry's `otherwise`
     hits: list[Hit] = field(default_factory=list)  # one for each distinct set of values
+    clues: dict[str, Hit] = field(default_factory=dict)  # those of its entry that the run has, by signature
     role: Role = "harmless"
     reason: str = ""
 

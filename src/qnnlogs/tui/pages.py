@@ -6,8 +6,9 @@ from textual.content import Content
 from textual.style import Style
 
 from qnnlogs.kb.entry import Entry, EntryFix
-from qnnlogs.lookup.cards import blank, conditions_in_words
-from qnnlogs.render.words import HOW_KNOWN
+from qnnlogs.kb.template import fill_command
+from qnnlogs.lookup.cards import blank, blank_steps, conditions_in_words
+from qnnlogs.render.words import HOW_KNOWN, UNDECIDED, cause_in_words, fix_in_words, is_undecided
 from qnnlogs.report import Cause, DecodedCode, Diagnosis, Fix, Report, Unexplained
 from qnnlogs.tui.card import Paragraph
 from qnnlogs.tui.marks import literal, printable
@@ -38,8 +39,9 @@ def diagnosis_page(diagnosis: Diagnosis, next_steps: Sequence[str]) -> Page:
     if diagnosis.match == "similar":
         yield line("The line only resembles this known message, so check that it fits.", "$text-warning")
     yield line(diagnosis.explanation or diagnosis.reason)
-    yield from section("Fixes", _fixes(diagnosis.fixes))
-    yield from section("Causes, likeliest first", _causes(diagnosis.causes))
+    yield from section("Fixes", _fixes(diagnosis.fixes, diagnosis.causes))
+    doubt = [line(UNDECIDED, MUTED)] if is_undecided(diagnosis.causes) else []
+    yield from section("Reasons", [*doubt, *_causes(diagnosis.causes)])
     yield from section("Next steps", _bullets(next_steps))
     yield from section("Codes", _codes(diagnosis.codes))
     evidence = [line(item.text, lead=f"{item.line} │ ") for item in diagnosis.evidence[:1]]
@@ -59,8 +61,10 @@ def entry_page(entry: Entry) -> Page:
     yield line(" · ".join([entry.category, entry.kind, *entry.runtimes]), MUTED)
     yield line(blank(entry.explanation))
     yield from section("Fixes", _fixes(fixes_of(entry)))
-    causes = [Cause(summary=blank(cause.summary), check=blank(cause.check)) for cause in entry.causes]
-    yield from section("Causes, likeliest first", _causes(causes))
+    causes = [
+        Cause(summary=blank(cause.summary), check=fill_command(cause.check, {})) for cause in entry.causes
+    ]
+    yield from section("Reasons", _causes(causes))
     yield from section("Next steps", _bullets([blank(entry.next_step)] if entry.next_step else []))
     yield from section("Messages", _bullets([text for text, _ in entry.signatures()]))
     yield from _provenance(entry.id, entry.versions, entry.sources)
@@ -73,7 +77,8 @@ def fixes_of(entry: Entry) -> list[Fix]:
         limit = f" (for {conditions_in_words(fix.when)})" if fix.when else ""
         texts = {
             "summary": blank(fix.summary) + limit,
-            "steps": [blank(step) for step in fix.steps],
+            "steps": blank_steps(fix),
+            "answers": [],
             "caveat": fix.caveat and blank(fix.caveat),
         }
         return Fix.model_validate(fix.model_dump() | texts)
@@ -91,11 +96,11 @@ def lookup_page(text: str) -> Page:
     yield from (line(row[indent:], lead=row[:indent]) for row in rows)
 
 
-def _fixes(fixes: Sequence[Fix]) -> Page:
+def _fixes(fixes: Sequence[Fix], causes: Sequence[Cause] = ()) -> Page:
     for number, fix in enumerate(fixes, 1):
         lead = f"{number}. "
         indent = " " * len(lead)
-        yield line(fix.summary, "bold", lead)
+        yield line(fix_in_words(fix, causes), "bold", lead)
         yield from (
             line(text, "$text-accent", indent + "  ") for step in fix.steps for text in step.split("\n")
         )
@@ -110,7 +115,7 @@ def _fixes(fixes: Sequence[Fix]) -> Page:
 
 def _causes(causes: Sequence[Cause]) -> Page:
     for number, cause in enumerate(causes, 1):
-        yield line(cause.summary, lead=f"{number}. ")
+        yield line(cause_in_words(cause, leads=number == 1), lead=f"{number}. ")
         yield line(cause.check, lead="   Check: ")
 
 

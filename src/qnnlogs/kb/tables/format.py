@@ -72,6 +72,7 @@ class CaptureStep(Strict):
     runtimes: list[Text] = []
     platforms: list[Literal["android", "windows", "linux", "unknown"]] = []
     step: Text
+    done_if: dict[str, str] = {}  # facts, any of which shows that the step was taken
     sources: list[Text] = Field(min_length=1)
 
 

@@ -94,9 +94,12 @@ class Tables:
         is_certain = all(row.get(kind) for _, row in rows[max(found[0] - 1, 0) : found[0] + 2])
         return str(rows[found[0]][0]) if is_certain else None
 
-    def capture_steps(self, runtime: str | None, platform: str | None) -> list[str]:
+    def capture_steps(
+        self, runtime: str | None, platform: str | None, facts: dict[str, str] | None = None
+    ) -> list[str]:
         """What to run or add so that the next log shows what this one does not."""
         platform = platform or "unknown"
         rows = [row for row in self._data["capture"] if platform in (row["platforms"] or [platform])]
+        rows = [row for row in rows if not row["done_if"].items() & (facts or {}).items()]
         own = [row for row in rows if runtime in row["runtimes"]] or [r for r in rows if not r["runtimes"]]
         return [row["step"] for row in own + [row for row in rows if "*" in row["runtimes"]]]

@@ -1,0 +1,36 @@
+"""The facts of kb/facts.toml: what tells one user's stack from another's, and what each is called."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from qnnlogs.kb.entry import Conditions
+
+
+class Stacks:
+    def __init__(self, data: dict[str, Any]) -> None:
+        self._facts = data
+
+    def __contains__(self, fact: str) -> bool:
+        return fact in self._facts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._facts)
+
+    def in_words(self, conditions: Conditions) -> str:
+        """Such as "ExecuTorch or LiteRT on Android"."""
+        order = [*self._facts, *conditions]
+        words = ""
+        for fact in sorted(conditions, key=order.index):
+            for index, value in enumerate(conditions[fact]):
+                about = self._facts.get(fact, {}).get(value, {})
+                label = about.get("label", f"{fact.replace('_', ' ')} {value}")
+                words += f" or {label}" if index else about.get("joined", f", {label}") if words else label
+        return words
+
+    def used_by(self, text: str) -> Iterator[tuple[str, str, str]]:
+        """Each fact and value whose API or commands the text uses, with the words that show it."""
+        for fact, values in self._facts.items():
+            for value, about in values.items():
+                if about.get("uses") and (found := re.search("|".join(about["uses"]), text)):
+                    yield fact, value, found[0]
