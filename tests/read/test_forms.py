@@ -17,7 +17,7 @@ def test_each_form_reads_as_the_plain_log(form):
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_survives_chunk_borders(form, monkeypatch):
     monkeypatch.setattr(limits, "CHUNK_BYTES", 1001)
-    monkeypatch.setattr(limits, "HEAD_BYTES", 1001)
+    monkeypatch.setattr(limits, "HEAD_BYTES", 1000)
     assert read(FORMS[form](LOG * 60)) == LOG * 60
 
 
@@ -64,7 +64,8 @@ def test_lines_that_only_look_damaged_are_kept(line):
 def test_legacy_code_pages_and_invalid_bytes_leave_the_ascii():
     assert read("C:\\Users\\José: “failed”\n".encode("cp1252")) == "C:\\Users\\José: “failed”\n"
     assert read("找不到指定的模块 error 126\n".encode("gbk")).endswith(" error 126\n")
-    assert read(b"cut \xe2\x94\n\x81 \xe2\x94\x94 next\n") == "cut â”\n\ufffd └ next\n"
+    assert read(b"cut \xe2\x94\n\xe2\x94\x94 next\n") == "cut â”\n└ next\n"
+    assert read(LOG.encode() * 500 + b"cut \xe2\x94\n\xe2\x94\x94\n").endswith("cut \ufffd\n└\n")
 
 
 def test_a_progress_bar_stays_one_line():

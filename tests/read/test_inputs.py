@@ -9,7 +9,7 @@ import pytest
 
 from qnnlogs.errors import InputError
 from qnnlogs.read.decode import text_chunks
-from qnnlogs.read.inputs import expand, open_sources, source_from_bytes
+from qnnlogs.read.inputs import Source, expand, open_sources, source_from_bytes
 from support.forms import FORMS, LOG, read_all, zipped
 
 BINARY = b"\x7fELF\x02\x01\x01" + bytes(range(256)) * 4
@@ -78,14 +78,13 @@ def test_live_lines_come_before_the_pipe_closes(pipe):
     give_up = threading.Timer(20, pipe.close)  # so that a fault fails the test instead of hanging it
     give_up.start()
     pipe.write(b"a\nsecond ha")
-    for source in open_sources("-"):
-        chunks = text_chunks(source, [], live=True)
-        assert next(chunks) == b"a\n"
-        pipe.write(b"lf\r\nlast")
-        assert next(chunks) == b"second half\n"
-        give_up.cancel()
-        pipe.close()
-        assert list(chunks) == [b"last\n"]
+    chunks = text_chunks(Source("in", None, sys.stdin.buffer.raw), [], live=True)
+    assert next(chunks) == b"a\n"
+    pipe.write(b"lf\r\nlast")
+    assert next(chunks) == b"second half\n"
+    give_up.cancel()
+    pipe.close()
+    assert list(chunks) == [b"last\n"]
 
 
 def test_a_zip_gives_its_texts_and_names_what_it_skips():

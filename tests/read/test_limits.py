@@ -2,6 +2,7 @@ import gzip
 import random
 import subprocess
 import sys
+import tarfile
 
 import pytest
 
@@ -45,6 +46,13 @@ def test_a_zip_member_with_a_wrong_checksum_is_reported():
     assert "damaged" in read_all(bytes(packed))[1][0]
 
 
+def test_a_tar_is_streamed_and_names_the_binary_files_around_its_log(monkeypatch):
+    monkeypatch.setattr(limits, "ARCHIVE_IN_MEMORY_BYTES", KB)
+    binary = bytes(range(256))
+    packed = gzip.compress(tarred({"a.so": binary, "log": VARIED.encode(), "z.so": binary}))
+    assert read_all(packed) == ({"in/log": VARIED}, ["Left unread in in: a.so (not text), z.so (not text)."])
+
+
 @pytest.mark.parametrize("pack", [zipped, tarred])
 def test_a_cut_off_archive_is_refused(pack):
     with pytest.raises(InputError, match="in is a damaged or cut-off archive"):
@@ -82,7 +90,7 @@ def test_a_log_that_compresses_as_logs_do_is_read_past_the_floor(monkeypatch):
 
 def test_a_nested_archive_must_fit_in_memory(monkeypatch):
     monkeypatch.setattr(limits, "ARCHIVE_IN_MEMORY_BYTES", KB)
-    with pytest.raises(InputError, match="piped or nested archive of over 1 KB"):
+    with pytest.raises(InputError, match="piped or nested zip of over 1 KB"):
         read(zipped({"inner.zip": zipped({"a.txt": VARIED})}))
 
 
@@ -110,6 +118,12 @@ def bomb(unit, megabytes):
     return gzip.compress(unit * (MB // len(unit))) * megabytes
 
 
+def tar_header(size):
+    info = tarfile.TarInfo("a")
+    info.size = size
+    return info.tobuf()
+
+
 HOSTILE = {
     "a 50 MB line": (lambda: b"x" * 50 * MB, "1 line was cut at 32 KB"),
     "a 50 MB line of open escapes": (lambda: b"\x1b]a &amp" * (50 * MB // 8), "1 line was cut"),
@@ -117,7 +131,7 @@ HOSTILE = {
     "a bomb of one line": (lambda: bomb(b"\0", 1000), "unpacks to more than 256 MB"),
     "a bomb of bombs": (lambda: gzip.compress(bomb(b"x", 4000)), "unpacks to more than 256 MB"),
     "a bomb in a zip": (lambda: zipped({"a.gz": bomb(b"x", 4000)}), "unpacks to more than 256 MB"),
-    "a tar bomb": (lambda: gzip.compress(tarred({"a": b"x"})) + bomb(b"\0", 1000), "archive of over 100 MB"),
+    "a tar bomb": (lambda: gzip.compress(tar_header(1000 * MB)) + bomb(b"x", 1000), "unpacks to more than"),
     "endless studio json": (
         lambda: gzip.compress(b'{"logcatMessages": ["') + bomb(b"x", 1000),
         "cut off or damaged",

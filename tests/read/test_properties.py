@@ -7,7 +7,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from qnnlogs.errors import InputError
-from qnnlogs.read.fast_repair import fast_cleaner
 from qnnlogs.read.repair import clean
 from support.forms import FORMS, LOG, read, read_all
 
@@ -41,7 +40,7 @@ dirty_lines = st.lists(st.sampled_from(FRAGMENTS) | st.binary(max_size=2), max_s
     lambda parts: b"".join(parts) + b"\n"
 )
 UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e]")
-fast_clean = fast_cleaner()
+LONG = LOG.replace("&", "and").encode() * 500
 
 
 @seeded
@@ -54,12 +53,13 @@ def test_cleaning_keeps_the_lines_and_leaves_no_control_code(data):
 
 @seeded
 @given(dirty_lines)
-def test_the_fast_path_agrees_with_the_portable_one(data):
-    assert fast_clean(data) == clean(data)
+def test_damage_is_repaired_in_a_long_text_as_in_a_short_one(data):
+    header = b"[ E : o n n x r u n t i m e : ]\n" * (b" a b c" in data)
+    assert clean(LONG + header + data + LOG.encode()) == LONG + clean(header + data) + LOG.encode()
 
 
-def test_the_fast_path_agrees_on_a_chunk_full_of_damage():
-    assert fast_clean(FORMS["colours"](LOG * 2000)) == (LOG * 2000).encode()
+def test_a_long_text_full_of_damage_is_repaired():
+    assert clean(FORMS["colours"](LOG * 2000)) == (LOG * 2000).encode()
 
 
 @seeded

@@ -2,185 +2,193 @@
 
 import io
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import partial
-from typing import IO, BinaryIO, cast
+from functools import cache, partial
+from typing import IO, cast
 
-from qnnlogs.errors import InputError
+from qnnlogs.errors import InputError, NotTextError
 from qnnlogs.read import limits
-from qnnlogs.read.encoding import is_text
 from qnnlogs.read.repair import clean_name
-from qnnlogs.read.source import Source, unreadable
-from qnnlogs.read.streams import Allowance, put_back, read_some
+from qnnlogs.read.source import Source, stream_from
 
 _GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
-_TAR_MAGIC_AT = 257
 _NAMES_SHOWN = 5
 
-
-@dataclass(frozen=True)
-class _Member:
-    name: str
-    size: int
-    open: Callable[[], IO[bytes] | None]
+Member = tuple[str, int, Callable[[], IO[bytes] | None]]  # its name, its size, and how to open it
 
 
 def unpack(source: Source) -> Iterator[Source]:
     """The texts inside `source`, or `source` itself if it is no archive."""
-    try:
-        start = _start(source)
-        if not _is_packed(start):
-            yield source
-            return
-        allowance = Allowance(source.size or 0)
-        if source.size is None:
-            source.stream = allowance.earning(source.stream)
-        yield from _unpack(source, allowance, depth=0)
-    except OSError as error:
-        raise unreadable(source.name, error) from error
+    if _is_packed(source.head):
+        yield from _Unpacker(source)
+    else:
+        yield source
 
 
-def _start(source: Source) -> bytes:
-    """Enough bytes to know an archive by. It stops at a line's end, so that a live log is not held up."""
-    start = b""
-    while len(start) < 4 and b"\n" not in start and (more := read_some(source.stream, 512)):
-        start += more
-    source.stream = put_back(start, source.stream)
-    return start
-
-
-def _is_tar(head: bytes) -> bool:
-    return head.startswith((b"ustar\0", b"ustar  \0"), _TAR_MAGIC_AT)
+def some(items: list[str]) -> str:
+    more = len(items) - _NAMES_SHOWN
+    return ", ".join(items[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def _is_packed(head: bytes) -> bool:
-    return head.startswith((_GZIP, *_ZIP)) or _is_tar(head)
+    return head.startswith((_GZIP, *_ZIP)) or head.startswith((b"ustar\0", b"ustar  \0"), 257)
 
 
-def _unpack(source: Source, allowance: Allowance, depth: int) -> Iterator[Source]:
-    if not _is_packed(source.head):
-        yield source
-    elif depth == limits.ARCHIVE_DEPTH:
-        raise InputError(f"{source.name} nests archives more than {depth} deep; unpack it first")
-    elif source.head.startswith(_GZIP):
-        import gzip
+class _Unpacker:
+    """Opens the layers of one input, and holds all of them to its limits."""
 
-        with gzip.GzipFile(fileobj=source.stream, mode="rb") as unzipped:
-            stream = allowance.spending(cast(BinaryIO, unzipped), source.warnings)
-            inner = Source(source.name, None, stream, warnings=source.warnings)
-            if not inner.head and inner.warnings:
-                raise InputError(f"cannot read {source.name}: {inner.warnings[-1]}")
-            yield from _unpack(inner, allowance, depth + 1)
-    else:
-        yield from _unpack_members(source, allowance, depth)
+    def __init__(self, top: Source) -> None:
+        self._packed, self._pipe = top.size or 0, top.stream
+        self._top = top if top.size else Source(top.name, None, stream_from(self._read_pipe))
+        self._unpacked: Counter[int] = Counter()  # bytes at each depth
+        self._members = 0
+        self._warnings: list[str] = []
+        self._skipped: list[str] = []
+        self._refusals: list[str] = []
 
+    def __iter__(self) -> Iterator[Source]:
+        texts = self._texts(self._top, 0)
+        if not (text := next(texts, None)) and not self._refusals:
+            cause = f": {some(self._skipped)}" if self._skipped else ""
+            raise NotTextError(f"{self._top.name} holds no text file{cause}")
+        while text:
+            following = cache(partial(next, texts, None))
+            text.finish = partial(self._finish, following)
+            yield text
+            text = following()
+        if self._refusals:
+            raise InputError(some(self._refusals))
 
-def _unpack_members(archive: Source, allowance: Allowance, depth: int) -> Iterator[Source]:
-    members = _list_members(archive)
-    allowance.members += len(members)
-    if allowance.members > limits.ARCHIVE_MEMBERS:
-        raise InputError(f"{archive.name} holds more than {limits.ARCHIVE_MEMBERS:,} files; unpack it first")
+    def _finish(self, following: Callable[[], Source | None]) -> list[str]:
+        """A tar is read as it streams by, so a text's warnings name the files up to the next text."""
+        warnings, self._warnings = self._warnings, []
+        following()
+        if self._skipped:
+            warnings.append(f"Left unread in {self._top.name}: {some(self._skipped)}.")
+            self._skipped = []
+        return warnings
 
-    # Sorting out comes first, so that the first report can name what was skipped.
-    readable: list[_Member] = []
-    skipped: list[str] = []
-    for member in _main_text_of_bugreport(members, archive.warnings) or members:
-        if obstacle := _obstacle(member):
-            skipped.append(f"{member.name} ({obstacle})")
-        else:
-            readable.append(member)
-    if not readable:
-        raise InputError(f"{archive.name} holds no text file" + (f": {_some(skipped)}" if skipped else ""))
-    if skipped:
-        archive.warnings.append(f"Left unread in {archive.name}: {_some(skipped)}.")
+    def _texts(self, source: Source, depth: int) -> Iterator[Source]:
+        """A bad inner archive must not hide the logs after it, so its refusal waits for the end."""
+        try:
+            if not _is_packed(source.head):
+                yield source
+            elif depth == limits.ARCHIVE_DEPTH:
+                raise InputError(f"{source.name} nests archives more than {depth} deep; unpack it first")
+            elif source.head.startswith(_GZIP):
+                import gzip
 
-    refusals: list[InputError] = []
-    warnings = archive.warnings
-    for member in readable:
-        name = f"{archive.name}/{member.name}"
-        if allowance.spent:
-            limit = limits.size_in_words(allowance.limit)
-            raise InputError(f"{name} and the files after it were left unread: more than {limit} unpacked")
-        with cast(BinaryIO, member.open()) as opened:
-            inner = Source(name, member.size, allowance.spending(opened, warnings), warnings=warnings)
+                inner = self._limited(source.name, None, gzip.GzipFile(fileobj=source.stream), depth)
+                if not inner.head and self._warnings:
+                    raise InputError(f"cannot read {source.name}: {self._warnings.pop()}")
+                yield from self._texts(inner, depth + 1)
+            else:
+                yield from self._members_of(source, depth)
+        except InputError as refusal:
+            self._refusals.append(str(refusal))
+        except Exception:  # on damaged input, these parsers raise nearly any type
+            self._refusals.append(f"{source.name} is a damaged or cut-off archive")
+
+    def _members_of(self, archive: Source, depth: int) -> Iterator[Source]:
+        for name, size, open_member in (self._zip if archive.head.startswith(_ZIP) else self._tar)(archive):
+            if re.search(r"(^|/)(__MACOSX/|\.[^./])", name := clean_name(name)):
+                continue
+            if self._unpacked[depth] >= self._limit:
+                cause = f"more than {limits.size_in_words(self._limit)} unpacked"
+                raise InputError(f"{archive.name}/{name} and the files after it were left unread: {cause}")
             try:
-                yield from _unpack(inner, allowance, depth + 1)
-            except InputError as refusal:
-                refusals.append(refusal)  # one bad inner archive must not hide the logs after it
-        warnings = []
-    if refusals:
-        raise InputError(_some([str(refusal) for refusal in refusals]))
+                member = self._limited(f"{archive.name}/{name}", size, cast(IO[bytes], open_member()), depth)
+            except Exception as error:  # as in _texts
+                self._skipped.append(f"{name} ({error if type(error) is InputError else 'damaged'})")
+                continue
+            if _is_packed(member.head) or member.is_text:
+                yield from self._texts(member, depth + 1)
+            else:
+                self._skipped.append(f"{name} (not text)")
 
+    def _tar(self, archive: Source) -> Iterator[Member]:
+        import tarfile
 
-def _list_members(archive: Source) -> list[_Member]:
-    import tarfile
-    import zipfile
+        with tarfile.open(fileobj=archive.stream, mode="r|", bufsize=limits.HEAD_BYTES) as tar:
+            for info in tar:
+                self._count(1, archive)
+                if info.isfile():
+                    yield info.name, info.size, partial(tar.extractfile, info)
 
-    stream = archive.stream if archive.stream.seekable() else _in_memory(archive)
-    try:
-        if _is_tar(archive.head):
-            tar = tarfile.open(fileobj=stream, mode="r:")  # noqa: SIM115 (closed with its stream)
-            members = [
-                _Member(clean_name(info.name), info.size, partial(tar.extractfile, info))
-                for info in tar
-                if info.isfile()
-            ]
-        else:
-            zipped = zipfile.ZipFile(stream)
+    def _zip(self, archive: Source) -> Iterator[Member]:
+        import zipfile
 
-            def open_member(info: zipfile.ZipInfo) -> IO[bytes]:
-                if info.flag_bits & 1:
-                    raise NotImplementedError("encrypted")
-                # zipfile unpacks bzip2 and LZMA with no bound on memory.
-                if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                    raise NotImplementedError("not compressed with deflate")
-                return zipped.open(info)
+        stream: IO[bytes] = archive.stream
+        if not stream.seekable():
+            stream = io.BytesIO()
+            while block := archive.stream.read(limits.CHUNK_BYTES):
+                stream.write(block)
+                if stream.tell() > limits.ARCHIVE_IN_MEMORY_BYTES:
+                    limit = limits.size_in_words(limits.ARCHIVE_IN_MEMORY_BYTES)
+                    raise InputError(
+                        f"{archive.name} is a piped or nested zip of over {limit}; unpack it first"
+                    )
+        zipped = zipfile.ZipFile(stream)
 
-            members = [
-                _Member(clean_name(info.filename), info.file_size, partial(open_member, info))
-                for info in zipped.infolist()
-                if not info.filename.endswith("/")
-            ]
-    except Exception as error:  # on damaged input, these parsers raise nearly any type
-        raise InputError(f"{archive.name} is a damaged or cut-off archive") from error
-    return [member for member in members if not re.search(r"(^|/)(__MACOSX/|\.[^./])", member.name)]
+        def open_member(info: zipfile.ZipInfo) -> IO[bytes]:
+            if info.flag_bits & 1:
+                raise InputError("encrypted")
+            # zipfile unpacks bzip2 and LZMA with no bound on memory.
+            if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise InputError("not compressed with deflate")
+            return zipped.open(info)
 
+        files = [info for info in zipped.infolist() if not info.filename.endswith("/")]
+        self._count(len(files), archive)
+        # The main text of an `adb bugreport` already holds the logcat and the crashes.
+        main = [info for info in files if re.fullmatch(r"(bugreport|dumpstate)[^/]*\.txt", info.filename)]
+        if main and {"main_entry.txt", "version.txt"} & set(zipped.namelist()):
+            others = f"{len(files) - 1:,} other files"
+            self._warnings.append(f"Only the bug report's main text was read, not its {others}.")
+            files = [max(main, key=lambda info: info.file_size)]
+        return ((info.filename, info.file_size, partial(open_member, info)) for info in files)
 
-def _in_memory(archive: Source) -> BinaryIO:
-    held = io.BytesIO()
-    while block := archive.stream.read(limits.CHUNK_BYTES):
-        held.write(block)
-        if held.tell() > limits.ARCHIVE_IN_MEMORY_BYTES:
-            limit = limits.size_in_words(limits.ARCHIVE_IN_MEMORY_BYTES)
-            raise InputError(f"{archive.name} is a piped or nested archive of over {limit}; unpack it first")
-    held.seek(0)
-    return held
+    def _count(self, members: int, archive: Source) -> None:
+        self._members += members
+        if self._members > limits.ARCHIVE_MEMBERS:
+            raise InputError(
+                f"{archive.name} holds more than {limits.ARCHIVE_MEMBERS:,} files; unpack it first"
+            )
 
+    @property
+    def _limit(self) -> int:
+        return max(limits.UNPACKED_FLOOR_BYTES, limits.UNPACKED_RATIO * self._packed)
 
-def _main_text_of_bugreport(members: list[_Member], warnings: list[str]) -> list[_Member]:
-    """The one text of an `adb bugreport`, which already holds the logcat and the crashes."""
-    if not any(member.name in ("main_entry.txt", "version.txt") for member in members):
-        return []
-    texts = [member for member in members if re.fullmatch(r"(bugreport|dumpstate)[^/]*\.txt", member.name)]
-    if not texts:
-        return []
-    warnings.append(f"Only the bug report's main text was read, not its {len(members) - 1:,} other files.")
-    return [max(texts, key=lambda member: member.size)]
+    def _read_pipe(self, size: int) -> bytes:
+        """A pipe's size is unknown, so the limit grows with what is read."""
+        data = self._pipe.read(size)
+        self._packed += len(data)
+        return data
 
+    def _limited(
+        self, name: str, size: int | None, stream: IO[bytes] | io.BufferedIOBase, depth: int
+    ) -> Source:
+        """A source that ends early, with a warning, at the limit or where its stream is damaged."""
+        stop = ""
 
-def _obstacle(member: _Member) -> str | None:
-    try:
-        with cast(BinaryIO, member.open()) as opened:
-            head = read_some(opened, 4 * limits.KB)
-    except NotImplementedError as error:
-        return str(error)
-    except Exception:  # as in _list_members
-        return "damaged"
-    return None if _is_packed(head) or is_text(head) else "not text"
+        def read(size: int) -> bytes:
+            nonlocal stop
+            if stop:
+                return b""
+            try:
+                data = cast(io.BufferedIOBase, stream).read1(size)
+                if not data or self._unpacked[depth] < self._limit:
+                    self._unpacked[depth] += len(data)
+                    return data
+                limit = limits.size_in_words(self._limit)
+                stop = f"It unpacks to more than {limit}; the rest was left unread. Unpack it first."
+            except EOFError:
+                stop = "The compressed data is cut off; only the part before the cut was read."
+            except Exception as error:  # as in _texts
+                stop = f"The compressed data is damaged ({clean_name(str(error))}); the rest was left unread."
+            self._warnings.append(stop)
+            return b""
 
-
-def _some(items: list[str]) -> str:
-    more = len(items) - _NAMES_SHOWN
-    return ", ".join(items[:_NAMES_SHOWN]) + (f" and {more:,} more" if more > 0 else "")
+        return Source(name, size, io.BufferedReader(cast(io.RawIOBase, stream_from(read))))

@@ -1,26 +1,20 @@
 """Turns a source's bytes into chunks of clean, whole lines."""
 
 import re
-from collections.abc import Callable, Iterator
-from itertools import chain
+from collections.abc import Iterator
 
 from qnnlogs.errors import InputError, NotTextError
 from qnnlogs.read import limits
-from qnnlogs.read.encoding import from_wide, is_text, wide_codec
-from qnnlogs.read.fast_repair import fast_cleaner
+from qnnlogs.read.encoding import as_utf8
 from qnnlogs.read.repair import clean
 from qnnlogs.read.source import Source, unreadable
-from qnnlogs.read.streams import read_some
 
-_CHUNKS_BEFORE_FAST_REPAIR = 8  # a short log would not repay its start-up
-_OTHER_FORMATS = {
-    b"\xfd7zXZ\0": "an xz archive; unpack it first",
-    b"7z\xbc\xaf\x27\x1c": "a 7z archive; unpack it first",
-    b"\x28\xb5\x2f\xfd": "a zstd archive; unpack it first",
-    b"BZh91AY": "a bzip2 archive; unpack it first",
-    b"Rar!\x1a\x07": "a RAR archive; unpack it first",
-    b"\x89PNG": "a picture; give the log as text",
-    b"\xff\xd8\xff": "a picture; give the log as text",
+_OTHER_ARCHIVES = {
+    b"\xfd7zXZ\0": "an xz",
+    b"7z\xbc\xaf\x27\x1c": "a 7z",
+    b"\x28\xb5\x2f\xfd": "a zstd",
+    b"BZh91AY": "a bzip2",
+    b"Rar!\x1a\x07": "a RAR",
 }
 _STUDIO_JSON = rb'(?s)(?:\xef\xbb\xbf)?\s*\{\s*(?:"metadata"\s*:.*?)?"logcatMessages"\s*:\s*\['
 
@@ -35,67 +29,50 @@ def text_chunks(
     """
     cutter = _LineCutter(line_limit)
     try:
-        lines = _whole_lines(_narrow_blocks(source, live), line_limit + limits.CHUNK_BYTES, cutter)
-        mend: Callable[[bytes], bytes] = clean
-        for number, chunk in enumerate(lines):
-            if number == _CHUNKS_BEFORE_FAST_REPAIR:
-                mend = fast_cleaner()
-            yield cutter.cut(mend(chunk))
+        blocks = _utf8_blocks(source, live, warnings)
+        for chunk in _whole_lines(blocks, line_limit + limits.CHUNK_BYTES, cutter):
+            yield cutter.cut(clean(chunk))
     finally:
-        warnings += source.warnings + cutter.warnings()
+        warnings += source.finish() + cutter.warnings()
 
 
 def head_text(source: Source) -> bytes:
     """The start of a source as clean UTF-8, to tell its format by. The stream keeps all its bytes."""
-    codec = wide_codec(source.head)
-    return clean(b"".join(from_wide(iter([source.head]), codec)) if codec else source.head)
+    return clean(source.utf8_head)
 
 
 def keeps_its_lines(source: Source) -> bool:
     """Whether the raw lines are the text's lines, so that any run of them can be cleaned by itself."""
     head = source.head
-    return not (wide_codec(head) or _is_studio_json(head) or _ends_lines_with_cr(head))
+    return source.codec == "utf_8" and not (re.match(_STUDIO_JSON, head) or _ends_lines_with_cr(head))
 
 
 def _raw_blocks(source: Source, live: bool) -> Iterator[bytes]:
-    stream, size = source.stream, limits.CHUNK_BYTES
+    read = source.stream.read1 if live else source.stream.read
     try:
-        while block := read_some(stream, size) if live else stream.read(size):
+        while block := read(limits.CHUNK_BYTES):
             yield block
     except OSError as error:
         raise unreadable(source.name, error) from error
 
 
-def _narrow_blocks(source: Source, live: bool) -> Iterator[bytes]:
-    """The source in an ASCII-based encoding, with a newline between its lines."""
-    head, blocks = _peek(_raw_blocks(source, live), live)
-    for magic, kind in _OTHER_FORMATS.items():
-        if head.startswith(magic):
-            raise InputError(f"{source.name} is {kind}")
-    if not is_text(head):
+def _utf8_blocks(source: Source, live: bool, warnings: list[str]) -> Iterator[bytes]:
+    """The source's text, with a newline between its lines."""
+    for magic, kind in _OTHER_ARCHIVES.items():
+        if source.head.startswith(magic):
+            raise InputError(f"{source.name} is {kind} archive; unpack it first")
+    if source.head.startswith((b"\x89PNG", b"\xff\xd8\xff", b"GIF89a")):
+        raise NotTextError(f"{source.name} is a picture; give the log as text")
+    if not source.is_text:
         raise NotTextError(f"{source.name} is binary data, not a text log")
-    if codec := wide_codec(head):
-        head, blocks = _peek(from_wide(blocks, codec), live)
-    if _is_studio_json(head):
+    blocks = as_utf8(_raw_blocks(source, live), source.codec)
+    if b'"logcatMessages"' in source.utf8_head and re.match(_STUDIO_JSON, source.utf8_head):
         from qnnlogs.read.studio import logcat_lines
 
-        return logcat_lines(blocks, source.warnings)
-    if not live and _ends_lines_with_cr(head):
+        return logcat_lines(blocks, warnings)
+    if not live and _ends_lines_with_cr(source.utf8_head):
         return (block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") for block in blocks)
     return blocks
-
-
-def _peek(blocks: Iterator[bytes], live: bool) -> tuple[bytes, Iterator[bytes]]:
-    head = b""
-    for block in blocks:
-        head += block
-        if len(head) >= limits.HEAD_BYTES or (live and b"\n" in head):
-            break
-    return head[: limits.HEAD_BYTES], chain([head], blocks)
-
-
-def _is_studio_json(head: bytes) -> bool:
-    return b'"logcatMessages"' in head and re.match(_STUDIO_JSON, head) is not None
 
 
 def _ends_lines_with_cr(head: bytes) -> bool:

@@ -52,7 +52,7 @@ def open_sources(path: str | Path) -> Iterator[Source]:
             raise InputError(f"cannot read {name}: {error}") from error
         with stream:
             size = _file_size(stream)
-            yield from unpack(Source(name, size, stream, path=None if size is None else file))
+            yield from unpack(Source(name, size, stream, None if size is None else file))
 
 
 def source_from_bytes(name: str, data: bytes) -> Iterator[Source]:

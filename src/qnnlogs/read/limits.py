@@ -14,7 +14,7 @@ UNPACKED_RATIO = 100
 
 ARCHIVE_MEMBERS = 10_000
 ARCHIVE_DEPTH = 4
-ARCHIVE_IN_MEMORY_BYTES = 100 * MB  # a tar, or a zip that is piped or nested, cannot be read in place
+ARCHIVE_IN_MEMORY_BYTES = 100 * MB  # a zip that is piped or nested cannot be read in place
 
 LOGCAT_RECORD_CHARS = MB  # one message, or the metadata, of Android Studio's JSON
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
+from typing import Any
 
-from qnnlogs.read.encoding import valid_utf8
-
-_CONTROLS = [bytes([code]) for code in (*range(1, 32), 127) if code not in b"\t\n"]
+_CONTROLS = bytes(code for code in (*range(32), 127) if code not in b"\t\n")
 _SPACED_WORD = rb" [A-Za-z] [A-Za-z] [A-Za-z] [A-Za-z] [A-Za-z] "
 _ENTITY = rb"&(?:amp;)?(lt|gt|amp|quot|apos|nbsp|#[0-9]{1,6}|#[xX][0-9a-fA-F]{1,5});"
 _COLOUR = rb"\[(?:[0-9]{1,3}(?:;[0-9]{1,3}){0,5}m|m[^A-Za-z])"
@@ -17,10 +17,13 @@ _UNICODE_REPAIRS = (
     (rb"\xc2[\x80-\x9f]", b""),  # C1 controls
     (rb"\xe2(?:\x80[\x8b\x8e\x8f\xaa-\xae]|\x81[\xa0\xa6-\xa9])", b""),  # zero-width and direction marks
     (rb"\xef\xbb\xbf", b""),  # a BOM, which joined files also have in the middle
+    ("└".encode().decode("cp1252").encode(), "└".encode()),  # a status chain's link, in the wrong code page
 )
 
-# In a line with none of these, `clean` changes nothing but a CR at the end.
-SIGNS = (rb"[^\t\n\r -~]", _SPACED_WORD, _ENTITY, _COLOUR, _REDRAW)
+_PLAIN = bytes(code for code in range(127) if code not in _CONTROLS + b"&")
+_WIDE_HEADER = b"o n n x r"
+_WORTH_A_SEARCH = 1 << 17  # bytes; less is repaired whole sooner than the searchers are imported
+_NEAR = 1 << 10
 
 _ESCAPE = rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78cM])"
 _COLOUR_WITHOUT_ESC = (
@@ -33,8 +36,42 @@ _COLOUR_WITHOUT_ESC = (
 
 
 def clean(text: bytes) -> bytes:
-    """Text in any ASCII-based encoding as UTF-8 that is safe to print."""
-    text = _mend_lines_with(_SPACED_WORD, _close_up, valid_utf8(text))
+    """Lines of UTF-8, possibly invalid, as valid UTF-8 that is safe to print."""
+    if len(text) < _WORTH_A_SEARCH:
+        return _repair(text)
+    import stringzilla
+
+    if stringzilla.contains(text, _WIDE_HEADER):
+        return _repair(text)
+    if b"\r" in text and not _native(_REDRAW).search(text):
+        text = text.replace(b"\r", b"")
+    # Two vector searches find the few lines that need repair.
+    parts: list[bytes | memoryview] = []
+    done = reach = 0
+    while done < len(text):
+        odd = stringzilla.find_first_not_of(text, _PLAIN, done) % (len(text) + 1)
+        sign = colour.start() if (colour := _native(_COLOUR).search(text, done, odd)) else odd
+        if sign == len(text):
+            break
+        reach = reach * 2 + 1 if sign - done < _NEAR else 0  # dense damage is repaired in growing pieces
+        start, end = text.rfind(b"\n", 0, sign) + 1, text.find(b"\n", sign + reach * 100) + 1 or len(text)
+        parts += [memoryview(text)[done:start], _repair(text[start:end])]
+        done = end
+    return b"".join([*parts, memoryview(text)[done:]]) if parts else text
+
+
+@cache
+def _native(pattern: bytes) -> Any:
+    import re2
+
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    return re2.compile(pattern, options)
+
+
+def _repair(text: bytes) -> bytes:
+    text = text.replace(b"\0", b"")  # of ONNX Runtime's wide lines
+    text = _mend_lines_with(_SPACED_WORD, _close_up, text.decode(errors="replace").encode())
     # Each `in` is a memchr, which spares clean text the pattern after it.
     if b"&" in text:
         text = re.sub(_ENTITY, _unescape, text)
@@ -44,9 +81,7 @@ def clean(text: bytes) -> bytes:
         text = re.sub(_COLOUR_WITHOUT_ESC, b"", text, flags=re.MULTILINE)
     if b"\r" in text:
         text = _mend_lines_with(_REDRAW, _join_redraws, text)
-    for control in _CONTROLS:
-        if control in text:
-            text = text.replace(control, b"")
+    text = text.translate(None, _CONTROLS)
     if not text.isascii():
         for pattern, replacement in _UNICODE_REPAIRS:
             text = re.sub(pattern, replacement, text)

@@ -1,23 +1,28 @@
 """One readable text, wherever it came from."""
 
 import io
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import BinaryIO, Self
+from typing import IO, TYPE_CHECKING, BinaryIO, Self, cast
 
 from qnnlogs.errors import InputError
 from qnnlogs.read import limits
-from qnnlogs.read.streams import put_back
+from qnnlogs.read.encoding import as_utf8, codec_of
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+_RARE_CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 
 
-@dataclass
 class Source:
-    name: str
-    size: int | None  # of what `stream` holds, where that is known beforehand
-    stream: BinaryIO
-    path: Path | None = None  # set when `stream` is this file as it lies on disk
-    warnings: list[str] = field(default_factory=list)  # `text_chunks` passes them on
+    def __init__(self, name: str, size: int | None, stream: IO[bytes], path: Path | None = None) -> None:
+        self.name = name
+        self.size = size  # of what `stream` holds, where that is known beforehand
+        self.stream = io.BufferedReader(cast(io.RawIOBase, stream), limits.HEAD_BYTES)
+        self.path = path  # set when `stream` is this file as it lies on disk
+        self.finish: Callable[[], list[str]] = list  # after the reading: what its archive left unread
 
     @classmethod
     def in_memory(cls, name: str, data: bytes) -> Self:
@@ -25,14 +30,50 @@ class Source:
 
     @cached_property
     def head(self) -> bytes:
-        """The first raw bytes, left in the stream. On a pipe, this waits for them."""
+        """The first raw bytes, left in the stream. An unbuffered stream gives those that have arrived."""
         try:
-            head = self.stream.read(limits.HEAD_BYTES)
+            return self.stream.peek()
         except OSError as error:
             raise unreadable(self.name, error) from error
-        self.stream = put_back(head, self.stream)
-        return head
+
+    @cached_property
+    def codec(self) -> str:
+        # The head may end inside a character. In any codec, one ends at an even offset beside a newline.
+        end = self.head.rfind(b"\n")
+        is_cut = end > 0 and len(self.head) == limits.HEAD_BYTES
+        return codec_of(self.head[: end + end % 2] if is_cut else self.head)
+
+    @cached_property
+    def utf8_head(self) -> bytes:
+        return b"".join(as_utf8(iter([self.head]), self.codec))
+
+    @property
+    def is_text(self) -> bool:
+        """Random or compressed bytes are 9% rare control codes, and programs and models more."""
+        is_marked = self.codec in ("utf_16", "utf_32")
+        sample = (self.utf8_head if is_marked else self.head).replace(b"\0", b"")
+        rare = len(sample) - len(sample.translate(None, _RARE_CONTROLS))
+        return rare <= 2 or rare * 25 < len(sample)
 
 
 def unreadable(name: str, error: OSError) -> InputError:
     return InputError(f"cannot read {name}: {error.strerror or error}")
+
+
+class _Reader(io.RawIOBase):
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self._read = read
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        data = self._read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+
+def stream_from(read: Callable[[int], bytes]) -> BinaryIO:
+    """An unbuffered stream over a function that returns up to so many bytes, and none at the end."""
+    return cast(BinaryIO, _Reader(read))

@@ -1,17 +1,16 @@
 """Android Studio's saved `.logcat` JSON, streamed as the lines that Studio shows."""
 
 import codecs
-import json
-import re
 import time
 from collections.abc import Iterator
+from types import SimpleNamespace
 from typing import Any
+
+import ijson
 
 from qnnlogs.read import limits
 
 _LEVELS = {"VERBOSE": "V", "DEBUG": "D", "INFO": "I", "WARN": "W", "ERROR": "E", "ASSERT": "F"}
-_MESSAGES_START = re.compile(r'"logcatMessages"\s*:\s*\[')
-_NEXT_VALUE = re.compile(r"[^\s,]")
 
 
 def logcat_lines(blocks: Iterator[bytes], warnings: list[str]) -> Iterator[bytes]:
@@ -27,42 +26,47 @@ def logcat_lines(blocks: Iterator[bytes], warnings: list[str]) -> Iterator[bytes
     yield bytes(block)
 
 
-def _records(blocks: Iterator[bytes], warnings: list[str]) -> Iterator[Any]:
-    decode_record = json.JSONDecoder(strict=False).raw_decode
-    text = ""
-    started = False
-    for more in codecs.iterdecode(blocks, "utf-8", "replace"):
-        text += more
-        position = 0
-        if not started and (start := _MESSAGES_START.search(text)):
-            started, position = True, start.end()
-        while started and (value := _NEXT_VALUE.search(text, position)):
-            if value[0] == "]":
-                return
-            try:
-                record, position = decode_record(text, value.start())
-            except (ValueError, RecursionError):
-                break  # unless it is damaged, the next block completes this record
-            yield record
-        text = text[position:]
-        if len(text) > limits.LOGCAT_RECORD_CHARS:
-            break
-    warnings.append("The .logcat JSON is cut off or damaged; only the messages before that were read.")
+def _records(blocks: Iterator[bytes], warnings: list[str]) -> Iterator[dict[str, Any]]:
+    """The values of each message and of its header, by their own keys."""
+    texts = codecs.iterdecode(blocks, "utf-8-sig", "replace")
+    unused = 0  # characters since the last message
 
+    def read(size: int) -> bytes:
+        nonlocal unused
+        text = next(texts, "") if size and unused <= limits.LOGCAT_RECORD_CHARS else ""
+        unused += len(text)
+        return text.encode()
 
-def _lines_of(record: Any) -> Iterator[str]:
+    record: dict[str, Any] = {}
+    key, depth, started = "", 0, False
     try:
-        header = record["header"]
-        stamp = header.get("timestamp", {})
-        when = time.strftime("%m-%d %H:%M:%S", time.gmtime(stamp.get("seconds", 0)))
-        package = header.get("applicationId") or header.get("processName") or "?"
+        # Not `ijson.items`, whose memory grows with the square of the nesting.
+        for event, value in ijson.basic_parse(SimpleNamespace(read=read), use_float=True):
+            if event == "map_key":
+                key, started = value, value == "logcatMessages" if depth == 1 else started
+            elif event == "start_map":
+                depth += 1
+            elif event == "end_map":
+                depth -= 1
+                if depth == 1 and started:
+                    yield record
+                    record, unused = {}, 0
+            elif started:
+                record[key] = value
+    except (ijson.JSONError, ValueError):
+        warnings.append("The .logcat JSON is cut off or damaged; only the messages before that were read.")
+
+
+def _lines_of(record: dict[str, Any]) -> Iterator[str]:
+    try:
+        when = time.strftime("%m-%d %H:%M:%S", time.gmtime(record.get("seconds", 0)))
+        package = record.get("applicationId") or record.get("processName") or "?"
         prefix = (
-            f"{when}.{stamp.get('nanos', 0) // 1_000_000:03d} {header['pid']}-{header['tid']}/{package} "
-            f"{_LEVELS.get(header['logLevel'], 'I')}/{header['tag']}: "
+            f"{when}.{record.get('nanos', 0) // 1_000_000:03d} {record['pid']}-{record['tid']}/{package} "
+            f"{_LEVELS.get(record['logLevel'], 'I')}/{record['tag']}: "
         )
-    except (AttributeError, KeyError, OSError, OverflowError, RecursionError, TypeError, ValueError):
+    except (KeyError, OSError, OverflowError, TypeError, ValueError):
         prefix = ""  # a message under an odd header is still worth matching
-    message = record.get("message") if isinstance(record, dict) else None
-    if isinstance(message, str):
+    if isinstance(message := record.get("message"), str):
         prefix = prefix[: limits.KB].replace("\n", " ")
         yield from (f"{prefix}{line}\n" for line in message.rstrip("\n").split("\n"))

@@ -5,18 +5,16 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from qnnlogs.read import limits
 from qnnlogs.read.decode import keeps_its_lines, text_chunks
-from qnnlogs.read.fast_repair import fast_cleaner
 from qnnlogs.read.inputs import Source
 from qnnlogs.read.repair import clean
 
 _BLOCKS_KEPT = 32
 
-Cleaner = Callable[[bytes], bytes]
-Block = Callable[[Cleaner], bytes]
+Block = Callable[[], bytes]
 
 
 class LineStore:
@@ -40,7 +38,7 @@ class LineStore:
             blocks = _places_in_file(source.path, source.stream)
         else:
             blocks = (
-                (chunk.count(b"\n"), partial(_decompress, zlib.compress(chunk, 1)))
+                (chunk.count(b"\n"), partial(zlib.decompress, zlib.compress(chunk, 1)))
                 for chunk in text_chunks(source, [])
             )
         for count, block in blocks:
@@ -57,9 +55,8 @@ class LineStore:
 
     def blocks(self) -> Iterator[tuple[int, bytes]]:
         """The number of each block's first line, and its text without the last newline."""
-        cleaner = fast_cleaner()
         for index in range(len(self._lines_before) - 1):
-            yield self._lines_before[index] + 1, self._blocks[index](cleaner).removesuffix(b"\n")
+            yield self._lines_before[index] + 1, self._blocks[index]().removesuffix(b"\n")
 
     def find(self, text: str, start: int, *, backwards: bool = False) -> Iterator[int | None]:
         """The lines that hold `text`, from the one after `start` round to `start` itself.
@@ -69,10 +66,9 @@ class LineStore:
         needle = text.encode(errors="replace").lower()
         count = len(self._lines_before) - 1
         step = -1 if backwards else 1
-        cleaner = fast_cleaner()
         for turn in range(count + 1 if count else 0):
             index = (self._block_of(start) + turn * step) % count
-            if needle in (block := self._blocks[index](cleaner).lower()):
+            if needle in (block := self._blocks[index]().lower()):
                 numbered = enumerate(block.split(b"\n"), self._lines_before[index] + 1)
                 for number in [number for number, line in numbered if needle in line][::step]:
                     is_ahead = (number - start) * step > 0
@@ -84,10 +80,10 @@ class LineStore:
         return bisect_right(self._lines_before, number - 1) - 1
 
     def _lines_of(self, index: int) -> list[bytes]:
-        return self._blocks[index](clean).removesuffix(b"\n").split(b"\n")
+        return self._blocks[index]().removesuffix(b"\n").split(b"\n")
 
 
-def _places_in_file(path: Path, stream: BinaryIO) -> Iterator[tuple[int, Block]]:
+def _places_in_file(path: Path, stream: IO[bytes]) -> Iterator[tuple[int, Block]]:
     start = 0
     while block := stream.read(limits.CHUNK_BYTES):
         rest = stream.readline(limits.CHUNK_BYTES)
@@ -101,15 +97,11 @@ def _places_in_file(path: Path, stream: BinaryIO) -> Iterator[tuple[int, Block]]
         start = stream.tell()
 
 
-def _read_place(path: Path, start: int, size: int, cleaner: Cleaner) -> bytes:
+def _read_place(path: Path, start: int, size: int) -> bytes:
     try:
         with path.open("rb") as file:
             file.seek(start)
             raw = file.read(size)
     except OSError:
         return b"(the file can no longer be read)\n"
-    return cleaner(raw.rstrip(b"\0").removesuffix(b"\n") + b"\n")
-
-
-def _decompress(packed: bytes, _cleaner: Cleaner) -> bytes:
-    return zlib.decompress(packed)  # it was cleaned when it was loaded
+    return clean(raw.rstrip(b"\0").removesuffix(b"\n") + b"\n")

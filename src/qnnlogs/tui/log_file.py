@@ -37,7 +37,7 @@ def logs_in(path: Path, name: str | None = None) -> list[LogFile]:
             logs.append(LogFile(source.name.replace(on_disk, name or on_disk, 1), path, number))
         if len(logs) == 1:
             with logs[0].open() as source:
-                refuse_binary(source.head)
+                refuse_binary(source.head, source.name)
                 next(text_chunks(source, []), None)
     except InputError as error:
         if len(logs) < 2:
