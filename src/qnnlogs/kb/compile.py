@@ -14,6 +14,7 @@ from qnnlogs.kb.marker import Marker, MarkerFile
 from qnnlogs.kb.shared import Shared
 from qnnlogs.kb.signature.compile import compile_signature
 from qnnlogs.kb.tables.load import read_tables
+from qnnlogs.read.encoding import text_of
 from qnnlogs.report import CATEGORIES
 from qnnlogs.resources import KB_DIR
 
@@ -86,12 +87,8 @@ def _add_entry(name: str, content: dict[str, Any], shared: Shared, data: dict[st
 def _read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > LARGEST_FILE:
         raise ValueError(f"larger than {LARGEST_FILE >> 20} MB")
-    raw = path.read_bytes()
     try:
-        # Windows editors and PowerShell save with a byte order mark.
-        return tomllib.loads(raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig"))
-    except UnicodeDecodeError:
-        raise ValueError("not UTF-8 text") from None
+        return tomllib.loads(text_of(path.read_bytes()))
     except RecursionError:
         raise ValueError("nested too deeply") from None
 
