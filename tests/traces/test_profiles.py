@@ -43,7 +43,7 @@ def test_the_first_run_is_apart_from_the_later_ones():
     }
 
 
-def test_ops_are_summed_over_the_runs_with_the_dearest_first():
+def test_ops_are_summed_over_the_runs_with_the_slowest_first():
     trace = read(ORT_CSV)
     assert ops(trace) == [
         ("/a/Conv", 18000, "cycles", 0.6),

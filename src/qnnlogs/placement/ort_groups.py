@@ -5,9 +5,10 @@ from dataclasses import replace
 from itertools import groupby
 
 from qnnlogs.match.hit import Hit
+from qnnlogs.traces.placed import DEQUANTIZE, NODES, QUANTIZE
 
 # A group is one node of the user's, with the nodes that quantize it.
-_WRAPPERS = ("QuantizeLinear", "DequantizeLinear")
+_WRAPPERS = (QUANTIZE, DEQUANTIZE)
 _MOST_MEMBERS = 1000
 
 
@@ -29,7 +30,7 @@ class NodeGroups:
 
     @property
     def has_passed(self) -> bool:
-        return self._heading is not None and self._heading["result"].lower() == "passed"
+        return self._heading is not None and self._heading["result"].lower() == NODES["passed"]
 
     def complete(self, hit: Hit) -> Hit | None:
         """The hit with all its fields, or None for a reason that belongs to no block."""

@@ -9,10 +9,9 @@ from qnnlogs.match.hit import Hit
 from qnnlogs.parse.record import parse_line
 from qnnlogs.report import RejectedNode, trusted
 from qnnlogs.runs.finding import Finding
-from qnnlogs.traces.placed import own_name
+from qnnlogs.traces.placed import NODES, own_name
 
-# The provider adds a count, from 2 on, to a name that it has used before.
-_REPEAT = re.compile(r"_(?:[2-9]|[1-9]\d+)$")
+_REPEAT = re.compile(NODES["repeat_suffix"])
 _RECENT_ERRORS = 20
 
 
@@ -117,7 +116,7 @@ class Rejections:
             first.reason, first.finding = row.reason, row.finding
 
     def _take_backend_reason(self, row: Rejection) -> None:
-        """The backend gives its reason a few lines before it names the node, with echoes in between."""
+        """The backend gives its reason a few lines before it names the node, with general errors between."""
         errors = [(hit, self._explanations.of(hit.text)) for hit in self._errors if hit.line != row.line]
         faults = [finding for _, finding in errors if finding and finding.entry.kind == "fault"]
         if faults:

@@ -55,7 +55,7 @@ def add_profile(page: Page, profile: Profile, rows: int) -> None:
         page.row(f"{_bar(page, provider.share)} {text}", label="" if index else "Where")
     for index, op in enumerate(profile.ops[: page.first(rows, len(profile.ops))]):
         page.row(
-            f"{_bar(page, op.share)} {op.value:>12,} {op.unit}  {op.name}", label="" if index else "Dearest"
+            f"{_bar(page, op.share)} {op.value:>12,} {op.unit}  {op.name}", label="" if index else "Slowest"
         )
 
 

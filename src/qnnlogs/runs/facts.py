@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 from qnnlogs.kb.tables.load import Chip, Tables
+from qnnlogs.kb.words import words
 from qnnlogs.runs.attempts import Attempt
 
 Values = dict[str, str]
@@ -64,11 +65,9 @@ def with_chip(values: Values, tables: Tables) -> Values:
 def _with_libraries(values: Values) -> Values:
     if not (arch := values.get("htp_arch")):
         return values
-    stub = f"QnnHtp{arch.upper()}Stub"
-    return {
-        "stub": f"{stub}.dll" if values.get("platform") == "windows" else f"lib{stub}.so",
-        "skel": f"libQnnHtp{arch.upper()}Skel.so",
-    } | values
+    names = words("names")["libraries"]
+    names = names | names.get(values.get("platform"), {})
+    return {kind: names[kind].format(arch=arch.upper()) for kind in ("stub", "skel")} | values
 
 
 def values_of_hit(own: Values, facts: Values, tables: Tables) -> Values:

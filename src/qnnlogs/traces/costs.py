@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from qnnlogs.kb.words import words
 from qnnlogs.report import OpCost
 from qnnlogs.traces.trace import Measure
 
 MOST_OPS = 100_000
 MOST_OPS_REPORTED = 1_000
 
-# Most formats give an op's name and not its type.
-_TRANSPOSE_NAME = re.compile(r"(?<![a-z])(?<!conv_)(?:transpose|permute)(?!_?conv)[^/]*$", re.IGNORECASE)
+_TRANSPOSE_NAME = re.compile(words("traces")["rows"]["transpose"])
 
 
 @dataclass(slots=True)
@@ -38,7 +38,7 @@ class OpCosts:
         for (name, unit), total in other._totals.items():
             self.add(name, total.value, unit, total.line)
 
-    def dearest_first(self, shown_as: Callable[[str], str] = str) -> list[OpCost]:
+    def slowest_first(self, shown_as: Callable[[str], str] = str) -> list[OpCost]:
         """Every op, with its share of its own unit's sum. Those in cycles come first."""
         sums: Counter[str] = Counter()
         for (_, unit), total in self._totals.items():
@@ -52,7 +52,7 @@ class OpCosts:
         ]
 
     def transpose_share(self) -> list[Measure]:
-        """The measure, in the unit that `dearest_first` leads with; none if no op is a transpose."""
+        """The measure, in the unit that `slowest_first` leads with; none if no op is a transpose."""
         unit = "cycles" if any(unit == "cycles" for _, unit in self._totals) else "us"
         totals = {name: total for (name, its_unit), total in self._totals.items() if its_unit == unit}
         transposes = [total for name, total in totals.items() if _TRANSPOSE_NAME.search(name[-200:])]

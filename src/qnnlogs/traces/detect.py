@@ -4,6 +4,7 @@ import re
 from importlib import import_module
 
 from qnnlogs.errors import NotTextError
+from qnnlogs.kb.words import words
 from qnnlogs.traces.trace import Trace
 
 MAX_TRACE_BYTES = 64 << 20
@@ -11,18 +12,7 @@ MAX_TRACE_BYTES = 64 << 20
 _HEAD_BYTES = 64 << 10
 # Further down, a table is something that a log or a thread quotes.
 _TOP_LINES = 20
-_JSON_KEYS = {
-    "qhas": rb'"artifact_type"\s*:\s*"QHAS"|"htp_overall_summary"\s*:',
-    "genie_profile": rb'"artifact_type"\s*:\s*"GENIE_PROFILE"',
-    "context_info": rb'"QNN_SYSTEM_CONTEXT_BINARY_INFO_VERSION_\d|"contextBlobVersion"\s*:',
-    "op_trace": rb'"(?:subgraph_traces|soc_traces)"\s*:',
-    "ort_profile": rb'"cat"\s*:\s*"(?:Session|Node)"',
-}
-_TEXT_HEADINGS = {
-    "profile_csv": rb"Unit[ _]of[ _]Measurement",
-    "profile_text": rb"Qnn Init/Prepare/Finalize|Execute Stats \(Average\):",
-    "snpe_profile": rb"Dnn Runtime Load/Deserialize|(?:Average SNPE|SNPE Create|SNPE Execute) Statistics",
-}
+_SIGNS = words("traces")["detect"]
 
 
 def looks_like_trace(head: bytes) -> bool:
@@ -34,7 +24,7 @@ def refuse_binary(raw_head: bytes, name: str = "the input") -> None:
     """Raises NotTextError for the binary profiling logs of QNN and SNPE, which only the SDK can read."""
     # It opens with a 32-bit length and a small 32-bit offset, which no text does in any encoding.
     is_flatbuffer = re.match(rb"(?s)...\0[\x04-\x40]\0\0\0", raw_head)
-    if is_flatbuffer and re.search(rb"QNN \([a-z ]+\) time|qnn-net-run|OnnxRuntime\0", raw_head):
+    if is_flatbuffer and re.search(_SIGNS["binary_profile"].encode(), raw_head):
         raise NotTextError(
             f"{name} is QNN's binary profiling log; convert it first with"
             " qnn-profile-viewer --input_log FILE --output profile.csv"
@@ -71,6 +61,10 @@ def _reader_name(head: bytes) -> str | None:
     if re.match(rb'\s*(?:\[\s*)?\{\s*"', head):
         if b'"logcatMessages"' in head:
             return None
-        return next((name for name, keys in _JSON_KEYS.items() if re.search(keys, head)), None)
+        return _first_found(_SIGNS["json"], head)
     top = b"\n".join(head.lstrip().split(b"\n", _TOP_LINES)[:_TOP_LINES])
-    return next((name for name, text in _TEXT_HEADINGS.items() if re.search(text, top, re.IGNORECASE)), None)
+    return _first_found(_SIGNS["text"], top, re.IGNORECASE)
+
+
+def _first_found(signs: dict[str, str], text: bytes, flags: int = 0) -> str | None:
+    return next((name for name, sign in signs.items() if re.search(sign.encode(), text, flags)), None)

@@ -7,24 +7,15 @@ from typing import Any
 
 from pydantic import ConfigDict
 
+from qnnlogs.kb.words import words
 from qnnlogs.report import Event, Metric, Model, Profile, Stage
 from qnnlogs.traces.document import Count, Document, Figure
 from qnnlogs.traces.trace import Trace
 
 MOST_FIGURES = 60
 
-_LABELS = {
-    "GenieDialog_create": "Load",
-    "GenieDialog_query": "Query",
-    "GenieDialog_free": "Release",
-    "time-to-first-token": "Time to first token",
-    "token-generation-time": "Token generation",
-    "num-prompt-tokens": "Prompt tokens",
-    "num-generated-tokens": "Generated tokens",
-    "prompt-processing-rate": "Prompt rate",
-    "token-generation-rate": "Generation rate",
-}
-_REPEATS_ITS_CALL = "init-time"
+_WORDS = words("traces")["genie"]
+_LABELS, _REPEATS_ITS_CALL = _WORDS["labels"], _WORDS["repeats_its_call"]
 
 
 class _Component(Model):

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from qnnlogs.kb.words import words
 from qnnlogs.traces.trace import Trace
 
 MOST_OTHER_LINES = 2_000
 LONGEST_LINE = 4_000
 
-_TOOL_VERSION = re.compile(r"\W*(qnn-net-run|Backend)(?: version)?\W+v(\d+\.\d+\.\d+)", re.IGNORECASE)
+_HEADER = words("traces")["header"]
 
 
 def numbered_lines(data: bytes) -> Iterator[tuple[int, str]]:
@@ -33,10 +34,10 @@ class OtherLines:
         return len(self.kept) >= MOST_OTHER_LINES
 
     def add(self, number: int, text: str) -> None:
-        if version := _TOOL_VERSION.match(text):
-            self.facts |= (
-                {"qnn_version": version[2]} if version[1].lower() == "backend" else {"runtime": "qnn-sdk"}
-            )
+        if version := re.match(_HEADER["backend_version"], text):
+            self.facts["qnn_version"] = version[1]
+        elif re.match(_HEADER["tool_version"], text):
+            self.facts["runtime"] = "qnn-sdk"
         elif not self.are_a_log:
             self.kept.append((number, text))
 

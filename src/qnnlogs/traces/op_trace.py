@@ -3,11 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from qnnlogs.kb.words import words
 from qnnlogs.report import Event, Model, Placement, RejectedNode
 from qnnlogs.traces.document import Count, Document
 from qnnlogs.traces.lines import LONGEST_LINE
-from qnnlogs.traces.placed import extent, own_name, partition_measures
+from qnnlogs.traces.placed import DEQUANTIZE, QUANTIZE, extent, own_name, partition_measures
 from qnnlogs.traces.trace import Trace
+
+_WORDS = words("traces")["op_trace"]
 
 
 class _Target(Model):
@@ -37,14 +40,14 @@ class _Unsupported(Model):
 
     @property
     def message(self) -> str:
-        """Worded as in the provider's verbose log, so that the same entries know it."""
-        return f"{self.op_type} node `{self.node_name}` is not supported: {self.reason}"[:LONGEST_LINE]
+        text: str = _WORDS["refusal"].format(op_type=self.op_type, node=self.node_name, reason=self.reason)
+        return text[:LONGEST_LINE]
 
     @property
     def is_boundary(self) -> bool:
         """An input's Q node and an output's DQ node stay on the CPU by design."""
-        is_conversion = self.op_type in ("QuantizeLinear", "DequantizeLinear")
-        return is_conversion and bool(re.search("graph (?:input|output)", self.reason))
+        is_conversion = self.op_type in (QUANTIZE, DEQUANTIZE)
+        return is_conversion and bool(re.search(_WORDS["at_boundary"], self.reason))
 
 
 def read(data: bytes) -> Trace | None:

@@ -5,20 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
+from qnnlogs.kb.words import words
 from qnnlogs.report import Event, Model, Placement, Profile, ProviderTime
 from qnnlogs.traces.costs import OpCosts, share
 from qnnlogs.traces.document import Count, Document
-from qnnlogs.traces.placed import extent, own_name, partition_measures
+from qnnlogs.traces.placed import DEQUANTIZE, QUANTIZE, extent, own_name, partition_measures
 from qnnlogs.traces.series import Series, note_time
 from qnnlogs.traces.trace import Measure, Trace
 
-_CPU = "CPUExecutionProvider"
-_KERNEL_SUFFIX = "_kernel_time"
-_SETUP_LABELS = {
-    "model_loading_uri": "Load model",
-    "model_loading_array": "Load model",
-    "session_initialization": "Create session",
-}
+_WORDS = words("traces")["ort_profile"]
+_CPU, _KERNEL_SUFFIX, _SETUP_LABELS = _WORDS["cpu"], _WORDS["kernel_suffix"], _WORDS["setup"]
 
 
 class _Arguments(Model):
@@ -67,7 +63,7 @@ def read(data: bytes) -> Trace | None:
             node.microseconds += record.dur
         elif record.name in _SETUP_LABELS:
             note_time(setup, _SETUP_LABELS[record.name], line, record.dur)
-        elif record.name == "model_run":
+        elif record.name == _WORDS["run"]:
             note_time(runs, "First run", line, record.dur)
     stages = [series.total(label) for label, series in setup.items()]
     stages += [stage for label, series in runs.items() for stage in series.first_and_later(label)]
@@ -77,7 +73,7 @@ def read(data: bytes) -> Trace | None:
         "ONNX Runtime profile",
         events=_events(records),
         facts={"runtime": "onnxruntime"},
-        profile=Profile(stages=stages, ops=_costs(ran).dearest_first(), providers=_providers(ran)),
+        profile=Profile(stages=stages, ops=_costs(ran).slowest_first(), providers=_providers(ran)),
         proves_npu=uses_qnn and bool(runs),
         qualcomm=uses_qnn,
         warnings=document.warnings(),
@@ -109,8 +105,8 @@ def _providers(nodes: list[_Node]) -> list[ProviderTime]:
 def _placement(nodes: list[_Node]) -> tuple[Placement, list[Measure]]:
     """`nodes` are in the order in which they ran."""
     partitions = [node for node in nodes if node.is_partition]
-    inputs = takewhile(lambda node: node.op_type == "QuantizeLinear", nodes)
-    outputs = takewhile(lambda node: node.op_type == "DequantizeLinear", reversed(nodes))
+    inputs = takewhile(lambda node: node.op_type == QUANTIZE, nodes)
+    outputs = takewhile(lambda node: node.op_type == DEQUANTIZE, reversed(nodes))
     boundary = dict.fromkeys(node.name for node in (*inputs, *outputs) if partitions)
     on_cpu = [node for node in nodes if node.provider == _CPU and node.name not in boundary]
     placement = Placement(
@@ -125,10 +121,10 @@ def _placement(nodes: list[_Node]) -> tuple[Placement, list[Measure]]:
     measures = partition_measures(placement, partitions[0].line)
     if on_cpu:
         percent = 100 * share(sum(n.microseconds for n in on_cpu), sum(n.microseconds for n in nodes))
-        dearest = max(on_cpu, key=lambda node: node.microseconds)
-        values = {"percent": f"{percent:.0f}", "node": own_name(dearest.name), "op_type": dearest.op_type}
-        text = f"Nodes on the CPU take {percent:.0f}% of the time; the dearest is {dearest.name}"
-        measures.insert(0, Measure("cpu_time_share", percent, dearest.line, text, values))
+        slowest = max(on_cpu, key=lambda node: node.microseconds)
+        values = {"percent": f"{percent:.0f}", "node": own_name(slowest.name), "op_type": slowest.op_type}
+        text = f"Nodes on the CPU take {percent:.0f}% of the time; the slowest is {slowest.name}"
+        measures.insert(0, Measure("cpu_time_share", percent, slowest.line, text, values))
     return placement, measures
 
 

@@ -3,13 +3,18 @@
 import re
 from typing import Literal
 
+from qnnlogs.kb.words import words
 from qnnlogs.report import Placement
 from qnnlogs.traces.trace import Measure
+
+NODES = words("names")["nodes"]
+QUANTIZE: str = NODES["quantize"]
+DEQUANTIZE: str = NODES["dequantize"]
 
 
 def own_name(node: str) -> str:
     """A node's name in the user's model, without what ONNX Runtime's rewrites add."""
-    return re.sub(r"_token_\d+(?:_\d+)?$", "", node)
+    return re.sub(NODES["rewrite_suffix"], "", node)
 
 
 def extent(partitions: int, cpu_nodes: int) -> Literal["wholly", "partly", "none"]:

@@ -5,11 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from qnnlogs.kb.words import words
 from qnnlogs.traces.lines import OtherLines, numbered_lines
 from qnnlogs.traces.timings import Row, Timings
 from qnnlogs.traces.trace import Trace
 
-_COLUMNS = ("message", "time", "unit of measurement", "timing source", "event level", "event identifier")
+_CSV = words("traces")["csv"]
+_COLUMNS = _CSV["columns"]
+_HEADING = re.compile(words("traces")["detect"]["text"]["profile_csv"], re.IGNORECASE)
 _DELIMITERS = ",;\t|"
 _GROUPED = re.compile(r"([0-9]{1,3}(?:([,.'\u2019\s])[0-9]{3})(?:\2[0-9]{3}){0,5})(?:(?!\2)[.,]0+)?")
 _DECIMAL = re.compile(r"[0-9]{1,20}(?:[.,][0-9]{1,20})?(?:[eE]\+?[0-9]{1,2})?")
@@ -69,7 +72,7 @@ def _cells(text: str, delimiter: str) -> list[str]:
 
 
 def _header(text: str) -> _Layout | None:
-    if "measurement" not in text.lower():
+    if not _HEADING.search(text):
         return None
     for delimiter in _DELIMITERS:
         names = [cell.lower().replace("_", " ") for cell in _cells(text, delimiter)]
@@ -84,12 +87,12 @@ def _row(number: int, text: str, cells: list[str], layout: _Layout) -> Row | Non
         raise ValueError("too few cells")
     phase, time, unit, source, level, name = (cells[column] for column in layout.columns)
     unit = unit.lower()
-    if unit in ("object", "none", "unknown"):
+    if unit in _CSV["units_without_figure"]:
         return None
     if layout.columns[-1] == layout.width - 1:  # an op's name may hold the delimiter
         name = layout.delimiter.join(filter(None, cells[layout.width - 1 :]))
     name = "" if name.lower() == "null" else name
-    is_nested, by_tool = level.upper() == "SUB-EVENT", source.upper() == "NETRUN"
+    is_nested, by_tool = level.upper() == _CSV["nested"], source.upper() == _CSV["by_tool"]
     row = Row(number, text, phase.upper(), _number(time, unit), unit, name, is_nested, by_tool)
     if row.is_op and unit == "cycles" and not name.endswith(")"):
         raise ValueError("the op's name is cut")

@@ -4,14 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from qnnlogs.kb.words import words
 from qnnlogs.traces.lines import OtherLines, numbered_lines
 from qnnlogs.traces.timings import Row, Timings
 from qnnlogs.traces.trace import Trace
 
-_HEADING = re.compile(r"[-\s]*(?P<phase>[A-Za-z -]{1,40}) Stats?(?: \((?P<kind>\w+)\):| (?P<run>\d+)|:)")
-_GRAPH = re.compile(r"[-\s]*(Graph \d+ \(.*\)):")
-_FIGURE = re.compile(r"(?P<name>.*\S) ?: +(?P<value>\d{1,20}(?:\.\d+)?) +(?P<unit>us|cycles|count|inf/sec)")
-_STATISTICS = {"Average": "Mean run", "Min": "Fastest run", "Max": "Slowest run"}
+_TEXT = words("traces")["text"]
+_HEADING, _GRAPH, _FIGURE = (re.compile(_TEXT[name]) for name in ("heading", "graph", "figure"))
+_STATISTICS = _TEXT["statistics"]
 _EACH_RUN = "each"
 
 
@@ -26,9 +26,9 @@ def read(data: bytes) -> Trace | None:
     stages = setup.setup_stages() + sections[_EACH_RUN].run_stages()
     for kind, label in _STATISTICS.items():
         stages += sections[kind].run_stages(label)
-    runs = sections[_EACH_RUN] if sections[_EACH_RUN].rows else sections["Average"]
+    runs = sections[_EACH_RUN] if sections[_EACH_RUN].rows else sections[_TEXT["mean"]]
     trace = runs.trace("Text output of qnn-profile-viewer", stages + setup.minor_stages())
-    rate = sections["Overall"].trace("", []).profile
+    rate = sections[_TEXT["overall"]].trace("", []).profile
     if trace.profile and rate:
         trace.profile.metrics += rate.metrics
     if not runs.rows:
@@ -50,11 +50,11 @@ def _rows(data: bytes, others: OtherLines) -> Iterator[tuple[str, Row]]:
             # The indented lines of a run are linting's lists of overlapping ops and resources.
             if not (phase == "EXECUTE" and text[0].isspace()):
                 others.add(number, text)
-        elif kind in ("", "Overall", _EACH_RUN, *_STATISTICS):
+        elif kind in ("", _TEXT["overall"], _EACH_RUN, *_STATISTICS):
             name, value, unit = figure["name"], float(figure["value"]), figure["unit"]
-            if name.startswith("NetRun"):
+            if name.startswith(_TEXT["by_tool"]):
                 yield kind, Row(number, text, phase, value, unit, graph, by_tool=True)
-            elif name.startswith("Backend ("):
-                yield kind, Row(number, text, phase, value, unit, name[len("Backend (") : -1])
+            elif name.startswith(_TEXT["by_backend"]):
+                yield kind, Row(number, text, phase, value, unit, name[len(_TEXT["by_backend"]) : -1])
             elif kind or text[0].isspace():  # the linting reader repeats the set-up's figures, bare
                 yield kind, Row(number, text, phase, value, unit, name, is_nested=text[0].isspace())

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
 
+from qnnlogs.kb.words import words
 from qnnlogs.report import Placement, Profile, Stage
 from qnnlogs.traces.costs import MOST_OPS, OpCosts
 from qnnlogs.traces.lines import OtherLines, numbered_lines
@@ -13,23 +14,11 @@ from qnnlogs.traces.series import MOST_SERIES
 from qnnlogs.traces.timings import Row, op_name
 from qnnlogs.traces.trace import Measure, Trace
 
-_VERSION = re.compile(r"Software library version: v?(\d+\.\d+\.\d+)")
-_TIME = re.compile(r"(?P<name>[A-Za-z() -]{1,40}): (?P<value>\d{1,20}) us")
-_LAYER = re.compile(
-    r"(?P<index>\d+): (?:(?P<name>.*) : )?(?P<value>\d{1,20}) (?P<unit>us|cycles) : (?P<runtime>[A-Z]\w*)"
+_WORDS = words("traces")["snpe"]
+_VERSION, _TIME, _LAYER, _SUBNET, _NPU_RUNTIME = (
+    re.compile(_WORDS[name]) for name in ("version", "time", "layer", "subnet", "npu_runtime")
 )
-_SUBNET = re.compile(r"(?P<before>[A-Z]+ )?Subnet \d+(?: \((?P<after>\w+)\))? ?: \d+ (?:us|cycles)")
-_NPU_RUNTIME = re.compile(r"DSP|HTP|AIP|HTA")
-_RUN, _ON_ACCELERATOR = "Total Inference Time", "Accelerator Time"
-_STAGE_LABELS = {
-    "Init": "Initialise",
-    _RUN: "Mean run",
-    _ON_ACCELERATOR: "Mean run, on the accelerator",
-    "Load": "Initialise: load",
-    "Deserialize": "Initialise: deserialize",
-    "Create": "Initialise: create the network",
-    "De-Init": "Release",
-}
+_RUN, _ON_ACCELERATOR, _STAGE_LABELS = _WORDS["run"], _WORDS["on_accelerator"], _WORDS["labels"]
 
 
 @dataclass(slots=True)
@@ -67,7 +56,7 @@ def read(data: bytes) -> Trace | None:
         events=(row.event() for each in runs for row in _events(each)),
         facts={"runtime": "snpe"},
         placement=placement,
-        profile=Profile(stages=_stages(run, runs), ops=costs.dearest_first(op_name)),
+        profile=Profile(stages=_stages(run, runs), ops=costs.slowest_first(op_name)),
         measures=costs.transpose_share() + _layers_off_npu(run) if run.used_npu else [],
         proves_npu=run.used_npu,
         warnings=list(_warnings(run, runs)),

@@ -3,17 +3,18 @@
 import re
 from typing import NamedTuple
 
+from qnnlogs.kb.words import words
 from qnnlogs.report import Event, Metric, Profile, Stage
 from qnnlogs.traces.costs import MOST_OPS, OpCosts
 from qnnlogs.traces.series import Series, note_time
 from qnnlogs.traces.trace import Trace
 
-_SETUP_LABELS = {"INIT": "Initialise", "LOAD": "Load context binary", "COMPOSE GRAPHS": "Compose graphs"}
-_PHASE_OF_ACTION = {"load binary": "LOAD", "finalize": "FINALIZE", "execute": "EXECUTE", "deinit": "DE-INIT"}
-_PHASES = {*_SETUP_LABELS, *_PHASE_OF_ACTION.values()}
-_QNN_TOTAL = re.compile(rf"QNN \(({'|'.join(_PHASE_OF_ACTION)})\) time")
-_ACCELERATOR_RUN = "Accelerator (execute) time"
-_HVX_THREADS = "Number of HVX threads used"
+_ROWS = words("traces")["rows"]
+_SETUP_LABELS, _PHASE_OF_TOTAL = _ROWS["setup"], _ROWS["totals"]
+_PHASES = {*_SETUP_LABELS, *_PHASE_OF_TOTAL.values()}
+_ACCELERATOR_RUN, _HVX_THREADS = _ROWS["accelerator_run"], _ROWS["hvx_threads"]
+_DURING_RUN, _CROSSES_RPC = re.compile(_ROWS["during_run"]), re.compile(_ROWS["crosses_rpc"])
+_PART_OF_OP, _OP_SUFFIX = re.compile(_ROWS["part_of_op"]), re.compile(_ROWS["op_suffix"])
 # A phase can be timed three ways. The backend's own total is best, and any row of the phase the last resort.
 _BY_BACKEND, _BY_TOOL, _BY_ANY_ROW = range(3)
 
@@ -31,8 +32,7 @@ class Row(NamedTuple):
     @property
     def is_op(self) -> bool:
         in_run = self.phase in ("NODE", "EXECUTE") and self.unit in ("cycles", "us")
-        # Linting nests an op's waiting and overlap times under it.
-        return self.is_nested and in_run and not self.name.endswith(" time")
+        return self.is_nested and in_run and not _PART_OF_OP.search(self.name)
 
     def event(self) -> Event:
         value = int(self.value) if self.value.is_integer() else self.value
@@ -46,7 +46,7 @@ class Row(NamedTuple):
 
 def op_name(identifier: str) -> str:
     """`/y/Softmax:OpId_49 (cycles)` is `/y/Softmax`."""
-    return re.sub(r"(?:[: ]OpId_\d+)? ?(?:\((?:cycles|us)\))?$", "", identifier[-1000:], count=1)
+    return _OP_SUFFIX.sub("", identifier[-1000:], count=1)
 
 
 class Timings:
@@ -67,8 +67,8 @@ class Timings:
 
     def add(self, row: Row) -> None:
         self.rows += 1
-        self._crosses_rpc |= row.name.startswith("RPC (")
-        if row.name == _HVX_THREADS or (row.name.startswith("Accelerator (") and "execute" in row.name):
+        self._crosses_rpc |= bool(_CROSSES_RPC.search(row.name))
+        if row.name == _HVX_THREADS or _DURING_RUN.search(row.name):
             self._run_is_open = self._is_htp = True
         if row.is_op:
             self._ops_of_open_run.add(row.name, round(row.value), row.unit, row.line)
@@ -78,7 +78,7 @@ class Timings:
             self._metrics["rate"] = Metric(name="Throughput, with I/O", value=row.value, unit="inferences/s")
         elif row.name == _HVX_THREADS:
             self._metrics["hvx"] = Metric(name="HVX threads", value=row.value, unit="")
-        elif row.unit == "cycles" and "critical path" in row.name:
+        elif row.unit == "cycles" and re.search(_ROWS["critical_path"], row.name):
             self._metrics["path"] = Metric(name="Critical path", value=row.value, unit="cycles")
 
     def _add_time(self, row: Row, time: int) -> None:
@@ -89,8 +89,8 @@ class Timings:
         if row.name == _ACCELERATOR_RUN:
             note_time(self._accelerator, self._graph, row.line, time, self._parts())
             return
-        if total := _QNN_TOTAL.fullmatch(row.name):
-            phase, timer = _PHASE_OF_ACTION[total[1]], _BY_BACKEND
+        if row.name in _PHASE_OF_TOTAL:
+            phase, timer = _PHASE_OF_TOTAL[row.name], _BY_BACKEND
         elif row.phase in _PHASES and (row.by_tool or not (self._is_htp or "(" in row.name)):
             phase, timer = row.phase, _BY_TOOL if row.by_tool else _BY_ANY_ROW
         else:
@@ -174,7 +174,7 @@ class Timings:
         return Trace(
             description,
             profile=Profile(
-                stages=stages, ops=self._ops.dearest_first(op_name), metrics=metrics, emulated=emulated
+                stages=stages, ops=self._ops.slowest_first(op_name), metrics=metrics, emulated=emulated
             ),
             measures=self._ops.transpose_share() if has_whole_run else [],
             # Several graphs are most often the pieces of a model that partly ran on the CPU.

@@ -43,7 +43,7 @@ KEYS = {
 _MEANINGS = {
     "cause": "what went wrong first",
     "contributing": "another fault that played a part",
-    "consequence": "an echo of the cause",
+    "consequence": "follows from the cause",
     "unexplained": "a Qualcomm error that no entry knows",
     "rejected": "a node that the NPU did not take",
     "harmless": "alarming, but not the problem",

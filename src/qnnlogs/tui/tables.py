@@ -164,7 +164,7 @@ def profile_widgets(profile: Profile) -> Iterator[Widget]:
         yield Card(page or [line("The profile holds no figures.", MUTED)])
     if profile.ops:
         rows = [Row((op.name, op.value, op.unit, op.share), op.line) for op in profile.ops]
-        yield SortableTable("Dearest ops", ["Op", "Cost", "Unit", "Share"], rows, sorted_by=1)
+        yield SortableTable("Slowest ops", ["Op", "Cost", "Unit", "Share"], rows, sorted_by=1)
     if profile.stages:
         # Stages overlap, so a share of their sum would mean nothing.
         longest = max(stage.microseconds for stage in profile.stages) or 1
