@@ -1,14 +1,15 @@
-"""Runs one set-up in a subprocess, and finds how it really ended without reading its log."""
+"""What all labs share in running one set-up and finding how it really ended, without reading its log."""
 
 import json
 import os
 import subprocess
-import tempfile
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from lab.scenario import TABLES, Ending, LabError, Level, Setup
+from lab.scenario import LabError, Level
+from lab.setups import CommonSetup, Ending
 from lab.stacks import Stack
 
 LAB = Path(__file__).parent
@@ -26,67 +27,50 @@ class Node:
 class Attempt:
     log: str
     ending: Ending
-    partitions: list[list[Node]]  # on QNN, by ONNX Runtime's assignment API
-    cpu_nodes: list[Node]
-    error: float | None  # the largest difference from the CPU's outputs, as a share of their range
-    reference: list[float]  # some of the CPU's outputs: equal for models that compute the same
+    partitions: list[list[Node]] = field(default_factory=list)  # on QNN, by the runtime's own account
+    cpu_nodes: list[Node] = field(default_factory=list)
+    error: float | None = None  # the largest difference from the CPU's outputs, as a share of their range
+    reference: list[float] = field(default_factory=list)  # CPU outputs: equal if two models compute the same
 
 
-def run_attempt(setup: Setup, level: Level, stacks: dict[str, Stack]) -> Attempt:
-    if setup.stack not in stacks:
-        raise LabError(f"no dependency group is named {setup.stack}")
-    with tempfile.TemporaryDirectory(prefix="qnnlogs-lab-") as name:
-        folder = Path(name)
-        _write_setup(setup, level, stacks, folder)
-        _prepare(stacks["lab"], folder)
-        prepared = json.loads((folder / "setup.json").read_text())
-        status, log = _run_app(prepared, stacks[setup.stack], folder)
-        result_path = folder / "result.json"
-        result = json.loads(result_path.read_text()) if result_path.exists() else {}
-
-    groups = [(provider, [Node(*node) for node in nodes]) for provider, nodes in result.get("assignment", [])]
-    partitions = [nodes for provider, nodes in groups if provider == QNN]
-    cpu_nodes = [node for provider, nodes in groups if provider != QNN for node in nodes]
-    error = result.get("error")
-    ending = _ending(setup, status, bool(partitions), cpu_nodes, error)
-    log = _with_neutral_paths(log, stacks, folder)
-    return Attempt(log, ending, partitions, cpu_nodes, error, prepared["reference"])
-
-
-def _ending(setup: Setup, status: int | None, on_qnn: bool, cpu: list[Node], error: float | None) -> Ending:
+def bad_ending(status: int | None) -> Ending | None:
     if status is None:
         return "hang"
     if status:
         return "crash" if status < 0 else "error"
+    return None
+
+
+def placed_ending(on_qnn: bool, on_cpu: bool, agrees: bool = True) -> Ending:
     if not on_qnn:
         return "cpu"
-    if setup.run and not error <= setup.tolerance:  # written so that NaN is wrong
+    if not agrees:
         return "wrong"
-    return "split" if any(node.op_type not in setup.cpu_ops for node in cpu) else "npu"
+    return "split" if on_cpu else "npu"
 
 
-def _write_setup(setup: Setup, level: Level, stacks: dict[str, Stack], folder: Path) -> None:
-    fields: dict[str, Any] = setup.model_dump()
-    for table in TABLES:
-        fields[table] = {name: value for name, value in fields[table].items() if value is not False}
-    if "=>" not in setup.model:
-        model_path = LAB / "models" / f"{setup.model}.onnxtxt"
-        if not model_path.exists():
-            raise LabError(f"there is no model {model_path}")
-        fields["model"] = model_path.read_text("utf-8")
+def worker_fields(setup: CommonSetup, level: Level, stacks: dict[str, Stack]) -> dict[str, Any]:
+    """The set-up as a worker reads it."""
+    fields = setup.model_dump()
+    for name, table in setup.tables().items():
+        fields[name] = {key: value for key, value in table.items() if value is not False}
     fields["verbose"] = level == "verbose"
     fields["stacks"] = {
         name: {"python": str(stack.python), "qnn": str(stack.qnn_folder)} for name, stack in stacks.items()
     }
-    (folder / "setup.json").write_text(json.dumps(fields))
+    return fields
 
 
 def worker_environment() -> dict[str, str]:
-    return os.environ | {"ORT_DISABLE_TELEMETRY": "1", "PYTHONPATH": str(LAB.parent), "PYTHONUNBUFFERED": "1"}
+    ours = {"ORT_DISABLE_TELEMETRY": "1", "PYTHONPATH": str(LAB.parent), "PYTHONUNBUFFERED": "1"}
+    return os.environ | ours | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
-def _prepare(stack: Stack, folder: Path) -> None:
-    command = [stack.python, "-m", "lab.worker.prepare"]
+def prepare(module: str, stack: Stack, fields: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """Has a worker fill the folder, and returns the set-up as it left it, with the paths filled in."""
+    path = folder / "setup.json"
+    path.write_text(json.dumps(fields))
+    command = [stack.python, "-m", f"lab.worker.{module}"]
     try:
         done = subprocess.run(
             command, cwd=folder, env=worker_environment(), capture_output=True, timeout=PREPARE_SECONDS
@@ -95,27 +79,35 @@ def _prepare(stack: Stack, folder: Path) -> None:
         raise LabError(f"the set-up took more than {PREPARE_SECONDS} s") from None
     if done.returncode:
         raise LabError(f"the set-up failed:\n{done.stderr.decode(errors='replace')[-2000:]}")
+    return json.loads(path.read_text())
 
 
-def _run_app(prepared: dict[str, Any], stack: Stack, folder: Path) -> tuple[int | None, str]:
+def run_app(
+    command: Sequence[str | Path], folder: Path, env: dict[str, str], timeout: float
+) -> tuple[int | None, str]:
     """The exit status, None if the app had to be stopped, and all that it printed."""
     log_path = folder / "app.log"
     with log_path.open("wb") as log:
         try:
             status = subprocess.run(
-                [stack.python, LAB / "worker" / "app.py", "setup.json", "result.json"],
+                command,
                 cwd=folder,
-                env=worker_environment() | prepared["env"],
+                env=worker_environment() | env,
                 stdout=log,
                 stderr=subprocess.STDOUT,
-                timeout=prepared["timeout"],
+                timeout=timeout,
             ).returncode
         except subprocess.TimeoutExpired:
             status = None
     return status, log_path.read_text("utf-8", errors="replace")
 
 
-def _with_neutral_paths(log: str, stacks: dict[str, Stack], folder: Path) -> str:
+def read_result(folder: Path) -> dict[str, Any]:
+    path = folder / "result.json"
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+def with_neutral_paths(log: str, stacks: dict[str, Stack], folder: Path) -> str:
     """The log as if from /app, so that neither a diagnosis nor a sample depends on this machine."""
     for stack in stacks.values():
         log = log.replace(f"{stack.folder}/", f"/app/{stack.folder.name}/")

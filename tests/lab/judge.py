@@ -1,12 +1,16 @@
 """Runs a scenario and lists what went against it."""
 
+import importlib
 import math
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from threading import Lock
 
-from lab.attempt import Attempt, run_attempt
-from lab.scenario import Ending, Level, Scenario, Setup
+from lab.attempt import Attempt
+from lab.scenario import Expectation, Level
+from lab.setups import CommonSetup, Ending
 from lab.stacks import Stack
 from lab.ties import broken_ties, claims, unsaid
 from qnnlogs.analyze.pipeline import analyze
@@ -22,12 +26,15 @@ VERDICT_OF_FAULT = {"error": "failed", "crash": "failed", "cpu": "degraded", "sp
 class Lab:
     stacks: dict[str, Stack]
     knowledge: Knowledge
-    keep: Callable[[Scenario, str, Attempt], None]  # sees each attempt, labelled with its level or "fixed"
+    keep: Callable[[Expectation, str, Attempt], None]  # sees each attempt, labelled with its level or "fixed"
+    # Many fixes lead to the same sound set-up, which is then run once.
+    _attempts: dict[str, Attempt] = field(default_factory=dict)
+    _running: dict[str, Lock] = field(default_factory=lambda: defaultdict(Lock))
 
     def diagnose(self, attempt: Attempt) -> Report:
         return analyze(next(source_from_bytes("lab.txt", attempt.log.encode())), self.knowledge)
 
-    def problems(self, scenario: Scenario) -> Iterator[str]:
+    def problems(self, scenario: Expectation) -> Iterator[str]:
         yield from broken_ties(scenario, self.knowledge.entries, self.stacks)
         shown: list[Diagnosis] = []
         for level, cause in scenario.causes().items():
@@ -40,15 +47,19 @@ class Lab:
         if scenario.fix:
             yield from (f"fix: {fault}" for fault in self._fix_problems(scenario, attempt, shown))
 
-    def _attempt(self, scenario: Scenario, setup: Setup, level: Level, label: str) -> Attempt:
-        attempt = run_attempt(setup, level, self.stacks)
-        self.keep(scenario, label, attempt)
-        return attempt
+    def _attempt(self, scenario: Expectation, setup: CommonSetup, level: Level, label: str) -> Attempt:
+        key = f"{setup.lab} {level} {setup.model_dump_json()}"
+        with self._running[key]:
+            if key not in self._attempts:
+                runner = importlib.import_module(f"lab.runners.{setup.lab}")
+                self._attempts[key] = runner.run_attempt(setup, level, self.stacks)
+        self.keep(scenario, label, self._attempts[key])
+        return self._attempts[key]
 
-    def _fix_problems(self, scenario: Scenario, before: Attempt, shown: list[Diagnosis]) -> Iterator[str]:
+    def _fix_problems(self, scenario: Expectation, before: Attempt, shown: list[Diagnosis]) -> Iterator[str]:
         level = "verbose" if "verbose" in scenario.causes() else "default"
         after = self._attempt(scenario, scenario.fixed(), level, "fixed")
-        yield from wrong_ending(after, "npu")
+        yield from wrong_ending(after, scenario.goal)
         yield from (f"{d.id} is blamed afterwards" for d in blamed(self.diagnose(after)))
         for entry, fix in claims(scenario, self.knowledge.entries):
             advice = advice_shown(fix, [d for d in shown if d.id == entry.id])
@@ -72,7 +83,7 @@ def wrong_ending(attempt: Attempt, expected: Ending) -> Iterator[str]:
         yield f"ended as {attempt.ending}, not {expected} ({detail})"
 
 
-def wrong_report(report: Report, scenario: Scenario, level: Level, cause: str) -> Iterator[str]:
+def wrong_report(report: Report, scenario: Expectation, level: Level, cause: str) -> Iterator[str]:
     first = next(iter(blamed(report)), None)
     if (first.id if first else "") != cause:
         yield f"the cause is {first.id if first else 'none'}, not {cause or 'none'}"
@@ -81,19 +92,19 @@ def wrong_report(report: Report, scenario: Scenario, level: Level, cause: str) -
     verdicts = fair_verdicts(scenario, level, cause)
     if report.verdict not in verdicts:
         yield f"the verdict is {report.verdict}, not {' or '.join(verdicts)}"
-    if scenario.ends == "npu" and not cause:
+    if scenario.ends == scenario.goal and not cause:
         yield from (f"a healthy line is unexplained: {line.text}" for line in report.unexplained)
 
 
-def fair_verdicts(scenario: Scenario, level: Level, cause: str) -> list[str]:
+def fair_verdicts(scenario: Expectation, level: Level, cause: str) -> list[str]:
     if scenario.verdict:
         return [scenario.verdict]
     if cause:
         return (
             [VERDICT_OF_FAULT[scenario.ends]] if scenario.ends in VERDICT_OF_FAULT else ["degraded", "failed"]
         )
-    if scenario.ends in ("npu", "wrong"):  # only a verbose log proves where the model ran
-        return ["healthy"] if level == "verbose" else ["healthy", "unknown"]
+    if scenario.ends in (scenario.goal, "wrong"):  # only a verbose log proves where the model ran
+        return ["healthy"] if level == "verbose" and scenario.executes else ["healthy", "unknown"]
     return ["unknown", VERDICT_OF_FAULT.get(scenario.ends, "failed")]
 
 

@@ -14,8 +14,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # as a script, fin
 from lab.attempt import Attempt
 from lab.judge import Lab
 from lab.placement import check_random_models
-from lab.scenario import LabError, Scenario, load_scenarios
-from lab.stacks import PROJECT, pinned_stacks, why_unsupported
+from lab.scenario import Expectation, LabError, load_scenarios
+from lab.stacks import PROJECT, Stack, pinned_stacks, why_unsupported
 from qnnlogs.kb.load import load_knowledge
 
 SAMPLES = PROJECT / "samples" / "lab"
@@ -24,7 +24,9 @@ PLACEMENT = "placement"  # the topic of the random models
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("patterns", nargs="*", metavar="GLOB", help="scenarios or topics (default: all)")
+    parser.add_argument(
+        "patterns", nargs="*", metavar="GLOB", help="scenarios, topics or labs (default: all)"
+    )
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="scenarios at a time")
     parser.add_argument("--logs", type=Path, metavar="DIR", help="keep every log in this folder")
     parser.add_argument("--samples", action="store_true", help="make samples/lab again")
@@ -32,17 +34,26 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def choose(scenarios: dict[str, Scenario], args: argparse.Namespace) -> list[Scenario]:
+def choose(scenarios: dict[str, Expectation], args: argparse.Namespace) -> list[Expectation]:
     chosen = {} if args.patterns else scenarios
     for pattern in args.patterns:
-        matching = {name: s for name, s in scenarios.items() if fnmatch(name, pattern) or s.topic == pattern}
+        matching = {
+            name: s for name, s in scenarios.items() if fnmatch(name, pattern) or pattern in (s.topic, s.lab)
+        }
         if not matching and pattern != PLACEMENT:
             raise LabError(f"no scenario or topic matches {pattern}")
         chosen |= matching
     return [scenario for scenario in chosen.values() if scenario.sample or not args.samples]
 
 
-def keep_log(args: argparse.Namespace, scenario: Scenario, label: str, attempt: Attempt) -> None:
+def needed_stacks(chosen: list[Expectation], stacks: dict[str, Stack]) -> list[Stack]:
+    names = {"lab"}.union(*(setup.stacks_named() for scenario in chosen for setup in scenario.setups()))
+    if unknown := names - set(stacks):
+        raise LabError(f"no dependency group is named {', '.join(sorted(unknown))}")
+    return [stacks[name] for name in sorted(names)]
+
+
+def keep_log(args: argparse.Namespace, scenario: Expectation, label: str, attempt: Attempt) -> None:
     paths = [args.logs / f"{scenario.name}.{label}.txt"] if args.logs else []
     if args.samples and label == scenario.sample:
         paths.append(SAMPLES / f"{scenario.name}{'-verbose' if label == 'verbose' else ''}.txt")
@@ -51,7 +62,7 @@ def keep_log(args: argparse.Namespace, scenario: Scenario, label: str, attempt: 
         path.write_text(attempt.log, "utf-8")
 
 
-def passes(lab: Lab, scenario: Scenario) -> bool:
+def passes(lab: Lab, scenario: Expectation) -> bool:
     started = time.monotonic()
     try:
         problems = list(lab.problems(scenario))
@@ -77,10 +88,9 @@ def run_lab(args: argparse.Namespace) -> int:
         print(f"FAIL {problem}")
     chosen = choose(scenarios, args)
     stacks = pinned_stacks()
-    for stack in stacks.values():
-        stack.install()
     lab = Lab(stacks, load_knowledge(), partial(keep_log, args))
     with ThreadPoolExecutor(args.jobs) as pool:
+        list(pool.map(Stack.install, needed_stacks(chosen, stacks)))
         passed = sum(pool.map(partial(passes, lab), chosen))
     checks_placement = PLACEMENT in args.patterns or not (args.patterns or args.samples)
     agrees = placement_agrees(lab, args.models) if checks_placement else True

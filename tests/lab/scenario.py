@@ -1,52 +1,24 @@
-"""The format of tests/lab/scenarios/*.toml. docs/lab.md explains each field."""
+"""The format of the files in tests/lab/scenarios. docs/lab.md explains each field."""
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ValidationError, create_model, model_validator
 
+from lab.setups import TABLES, BoardSetup, CommonSetup, Ending, Setup
 from qnnlogs.report import Verdict
 
 SCENARIOS = Path(__file__).parent / "scenarios"
-DEFAULT_OPTIONS = {"backend_path": "{htp}", "soc_model": "57"}
-# A fix adds to these tables key by key, and replaces every other field whole.
-TABLES = ("options", "config", "env", "dims")
 
 Level = Literal["default", "verbose"]
-Ending = Literal["npu", "split", "cpu", "wrong", "error", "crash", "hang"]
-Settings = dict[str, str | Literal[False]]
 
 
 class LabError(Exception):
     """The lab itself could not do its work: a broken scenario file, step or environment."""
 
 
-class Setup(BaseModel):
-    """Everything that one run of the app depends on."""
-
-    model_config = ConfigDict(extra="forbid")
-
-    stack: str = "lab"
-    model: str = "dense"
-    opset: int = 21
-    input_scale: float = 1.0
-    steps: list[dict[str, Any]] = []
-    plugins: list[str] = ["{plugin}"]
-    select: Literal["by-name", "by-npu-type", "providers-list", "both", "nothing"] = "by-name"
-    options: Settings = {}
-    config: Settings = {}
-    env: Settings = {}
-    dims: dict[str, int] = {}
-    load: str = "model.onnx"
-    from_bytes: bool = False
-    run: bool = True
-    cpu_ops: list[str] = []
-    tolerance: float = 0.02
-    timeout: float = 120
-
-
-class Fix(Setup):
+class Changes(BaseModel):
     """What the entry's fix changes in the set-up."""
 
     says: list[str] = []
@@ -55,16 +27,20 @@ class Fix(Setup):
         return self.model_dump(exclude_unset=True, exclude={"says"})
 
 
-class Scenario(Setup):
+class Expectation(BaseModel):
+    """What a scenario of any lab says besides its set-up."""
+
+    setup_type: ClassVar[type[CommonSetup]]
+
     name: str
     topic: str
-    ends: Ending = "npu"
+    ends: Ending
     entry: str | dict[Level, str] = ""
     levels: list[Level] = ["default"]
     also: list[str] = []
     verdict: Verdict | None = None
     sample: Level | None = None
-    fix: Fix | None = None
+    fix: Changes | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -80,22 +56,44 @@ class Scenario(Setup):
         """The id of the expected cause at each log level; empty where the log must get none."""
         return self.entry if isinstance(self.entry, dict) else dict.fromkeys(self.levels, self.entry)
 
-    def provoked(self) -> Setup:
-        fields = self.model_dump(include=set(Setup.model_fields))
-        return Setup(**fields | {"options": DEFAULT_OPTIONS | self.options})
+    def provoked(self) -> CommonSetup:
+        fields = self.model_dump(include=set(self.setup_type.model_fields))
+        return self.setup_type(**fields | {"options": self.default_options | self.options})
 
-    def fixed(self) -> Setup:
-        fields = self.provoked().model_dump() | {"timeout": Setup().timeout}
+    def fixed(self) -> CommonSetup:
+        fields = self.provoked().model_dump() | {"timeout": self.setup_type().timeout}
         for name, value in self.fix.changes().items():
             fields[name] = fields[name] | value if name in TABLES else value
-        return Setup(**fields)
+        return self.setup_type(**fields)
+
+    def setups(self) -> list[CommonSetup]:
+        return [self.provoked(), self.fixed()] if self.fix else [self.provoked()]
 
 
-def load_scenarios(folder: Path = SCENARIOS) -> tuple[dict[str, Scenario], list[str]]:
+def scenario_type(setup: type[CommonSetup]) -> type[Expectation]:
+    """A lab's scenario: its set-up's fields, what is expected, and a fix that may set any of those fields."""
+    fix = create_model("Fix", __base__=(Changes, setup))
+    scenario = create_model(
+        "Scenario", __base__=(Expectation, setup), ends=(Ending, setup.goal), fix=(fix | None, None)
+    )
+    scenario.setup_type = setup
+    return scenario
+
+
+# By the folder that holds a lab's scenarios.
+SCENARIO_TYPES = {setup.lab: scenario_type(setup) for setup in (Setup, BoardSetup)}
+Scenario = SCENARIO_TYPES[Setup.lab]
+
+
+def load_scenarios(folder: Path = SCENARIOS) -> tuple[dict[str, Expectation], list[str]]:
     """The scenarios by name, and a line for each one that is broken."""
-    scenarios: dict[str, Scenario] = {}
+    scenarios: dict[str, Expectation] = {}
     problems = []
-    for path in sorted(folder.glob("*.toml")):
+    for path in sorted(folder.rglob("*.toml")):
+        lab = Setup.lab if path.parent == folder else path.parent.name
+        if lab not in SCENARIO_TYPES:
+            problems.append(f"{path.name}: no lab is named {lab}")
+            continue
         try:
             tables = tomllib.loads(path.read_text("utf-8"))
         except tomllib.TOMLDecodeError as error:
@@ -106,7 +104,7 @@ def load_scenarios(folder: Path = SCENARIOS) -> tuple[dict[str, Scenario], list[
                 problems.append(f"{path.name}: [{name}] is also in {scenarios[name].topic}.toml")
                 continue
             try:
-                scenarios[name] = Scenario(name=name, topic=path.stem, **fields)
+                scenarios[name] = SCENARIO_TYPES[lab](name=name, topic=path.stem, **fields)
             except ValidationError as error:
                 for fault in error.errors():
                     field = ".".join(map(str, fault["loc"]))

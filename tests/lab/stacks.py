@@ -1,4 +1,4 @@
-"""The lab's virtual environments: one for each `lab*` dependency group of pyproject.toml."""
+"""The labs' environments: one for each `lab*` dependency group of pyproject.toml."""
 
 import os
 import platform
@@ -12,10 +12,37 @@ from pathlib import Path
 from lab.scenario import LabError
 
 PROJECT = Path(__file__).parents[2]
+RUNTIMES = ("onnxruntime", "ai-edge-litert", "executorch")
+BOARD_PYTHON = "3.11"
+BOARD_DEBIAN_PACKAGES = (f"python{BOARD_PYTHON}", "libstdc++6", "libatomic1")
+BOARD_TOOLS = {"qemu-aarch64": "qemu-user", "aarch64-linux-gnu-gcc": "gcc-aarch64-linux-gnu"}
+
+
+def run_tool(*command: str | Path) -> None:
+    try:
+        done = subprocess.run(command, capture_output=True, text=True)
+    except FileNotFoundError:
+        raise LabError(f"{command[0]} is not installed") from None
+    if done.returncode:
+        raise LabError(f"{' '.join(map(str, command))} failed:\n{done.stderr}")
+
+
+def uv_install(*arguments: str | Path) -> None:
+    uv = shutil.which("uv") or shutil.which("uv", path=Path(sys.executable).parent) or "uv"
+    # Most of these packages' modules are never imported, so the workers write the bytecode that they need.
+    run_tool(uv, "pip", "install", "--no-compile-bytecode", *arguments)
+
+
+def install_arm_wheels(target: Path, *arguments: str | Path) -> None:
+    """Installs packages for the board's Python in the folder `target`."""
+    board = ["--python-version", BOARD_PYTHON, "--python-platform", "aarch64-manylinux_2_34"]
+    uv_install("--python", sys.executable, "--target", target, *board, *arguments)
 
 
 @dataclass(frozen=True)
 class Stack:
+    """A virtual environment."""
+
     folder: Path
     requirements: tuple[str, ...]
 
@@ -24,13 +51,17 @@ class Stack:
         return self.folder / "bin" / "python"
 
     @property
+    def packages(self) -> Path:
+        return self.folder / "lib" / f"python3.{sys.version_info.minor}" / "site-packages"
+
+    @property
     def qnn_folder(self) -> Path:
         """Where the provider and Qualcomm's libraries are."""
-        return self.folder / "lib" / f"python3.{sys.version_info.minor}" / "site-packages" / "onnxruntime_qnn"
+        return self.packages / "onnxruntime_qnn"
 
     def runtime_versions(self) -> list[str]:
-        """The pinned releases of ONNX Runtime and of the provider."""
-        return [pin.partition("==")[2] for pin in self.requirements if pin.startswith("onnxruntime")]
+        """The pinned releases of the runtime and of its provider."""
+        return [pin.partition("==")[2] for pin in self.requirements if pin.startswith(RUNTIMES)]
 
     def install(self) -> None:
         """Makes the environment, unless it is there with the same pins."""
@@ -43,27 +74,81 @@ class Stack:
             fcntl.flock(lock, fcntl.LOCK_EX)
             if stamp.exists() and stamp.read_text() == wanted:
                 return
-            print(f"installing {' '.join(self.requirements)}", file=sys.stderr)
-            for command in self._install_commands():
-                done = subprocess.run(command, capture_output=True, text=True)
-                if done.returncode:
-                    raise LabError(f"could not make {self.folder}:\n{done.stderr}")
+            print(f"installing {self.folder.name}: {' '.join(self.requirements)}", file=sys.stderr)
+            shutil.rmtree(self.folder, ignore_errors=True)
+            self._fill()
             stamp.write_text(wanted)
 
-    def _install_commands(self) -> list[list[str | Path]]:
-        create = [sys.executable, "-m", "venv", "--clear", self.folder]
-        uv = shutil.which("uv") or shutil.which("uv", path=Path(sys.executable).parent)
-        if not uv:
-            return [create, [self.python, "-m", "pip", "install", *self.requirements]]
-        # Without bytecode each of the lab's several hundred processes would compile numpy again.
-        install = [uv, "pip", "install", "--compile-bytecode", "--python", self.python, *self.requirements]
-        return [[*create, "--without-pip"], install]
+    def _make_empty(self) -> None:
+        run_tool(sys.executable, "-m", "venv", "--without-pip", self.folder)
+
+    def _fill(self) -> None:
+        self._make_empty()
+        uv_install("--python", self.python, *self.requirements)
+
+
+class ArmWheels(Stack):
+    """Wheels for the board, without what they depend on."""
+
+    @property
+    def packages(self) -> Path:
+        return self.folder / "site"
+
+    def _fill(self) -> None:
+        install_arm_wheels(self.packages, "--no-deps", *self.requirements)
+
+
+class BoardImage(ArmWheels):
+    """Those wheels, and Debian's Python and C++ runtime for Arm."""
+
+    @property
+    def root(self) -> Path:
+        return self.folder / "root"
+
+    @property
+    def python(self) -> Path:
+        return self.root / "usr" / "bin" / f"python{BOARD_PYTHON}"
+
+    def _fill(self) -> None:
+        if missing := [package for tool, package in BOARD_TOOLS.items() if not shutil.which(tool)]:
+            raise LabError(f"the board needs: apt-get install {' '.join(missing)}")
+        super()._fill()
+        apt = self.folder / "apt"
+        for package in _download_debian_packages(apt):
+            run_tool("dpkg", "--extract", package, self.root)
+        shutil.rmtree(apt)
+
+
+def _download_debian_packages(apt: Path) -> list[Path]:
+    """With lists and a status of its own, apt needs no root and changes nothing on this machine."""
+    for name in ("lists/partial", "archives/partial"):
+        (apt / name).mkdir(parents=True)
+    (apt / "status").touch()
+    settings = {
+        "APT::Architecture": "arm64",
+        "APT::Architectures": "arm64",
+        "Dir::State::Lists": apt / "lists",
+        "Dir::State::status": apt / "status",
+        "Dir::Cache": apt,
+        "Debug::NoLocking": "1",
+    }
+    apt_get = ["apt-get", "--yes", *(f"--option={name}={value}" for name, value in settings.items())]
+    run_tool(*apt_get, "update")
+    run_tool(*apt_get, "install", "--download-only", "--no-install-recommends", *BOARD_DEBIAN_PACKAGES)
+    return sorted((apt / "archives").glob("*.deb"))
+
+
+KINDS = {"lab-board": BoardImage, "lab-board-old": ArmWheels}
 
 
 def pinned_stacks() -> dict[str, Stack]:
     groups = tomllib.loads((PROJECT / "pyproject.toml").read_text("utf-8"))["dependency-groups"]
     home = Path(os.environ.get("QNNLOGS_LAB_ENVS") or PROJECT / ".venv-lab").resolve()
-    return {name: Stack(home / name, tuple(pins)) for name, pins in groups.items() if name.startswith("lab")}
+    return {
+        name: KINDS.get(name, Stack)(home / name, tuple(pins))
+        for name, pins in groups.items()
+        if name.startswith("lab")
+    }
 
 
 def why_unsupported() -> str | None:

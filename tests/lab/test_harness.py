@@ -8,7 +8,7 @@ import qnnlogs
 from lab import run
 from lab.attempt import Attempt
 from lab.judge import advice_shown, same_results, wrong_ending, wrong_report
-from lab.scenario import Fix, Scenario, load_scenarios
+from lab.scenario import Scenario, load_scenarios
 from lab.stacks import pinned_stacks
 from lab.ties import broken_ties, claims, unsaid
 from qnnlogs.kb.load import load_knowledge
@@ -88,7 +88,7 @@ def test_a_loose_tie_is_found(entries, changes, complaint):
     ],
 )
 def test_advice_must_give_each_part_of_the_fix(fix, advice, missing):
-    assert list(unsaid(Fix(**fix), advice)) == missing
+    assert list(unsaid(device_scenario(fix=fix | {"run": True}).fix, advice)) == missing
 
 
 def test_advice_is_taken_from_the_report(entries):

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 
-from lab.scenario import TABLES, Fix, Scenario
+from lab.scenario import Changes, Expectation
+from lab.setups import TABLES
 from lab.stacks import Stack
 from qnnlogs.kb.entry import Entry, EntryFix
 
@@ -11,12 +12,14 @@ from qnnlogs.kb.entry import Entry, EntryFix
 JUDGING = ("run", "cpu_ops", "tolerance", "timeout")
 
 
-def claims(scenario: Scenario, entries: Mapping[str, Entry]) -> list[tuple[Entry, EntryFix]]:
+def claims(scenario: Expectation, entries: Mapping[str, Entry]) -> list[tuple[Entry, EntryFix]]:
     """The fixes that say that this scenario reproduces them."""
     return [(e, fix) for e in entries.values() for fix in e.fixes if scenario.name in fix.scenarios]
 
 
-def broken_ties(scenario: Scenario, entries: Mapping[str, Entry], stacks: dict[str, Stack]) -> Iterator[str]:
+def broken_ties(
+    scenario: Expectation, entries: Mapping[str, Entry], stacks: dict[str, Stack]
+) -> Iterator[str]:
     """What can be seen to be wrong without running anything."""
     expected = {*scenario.causes().values(), *scenario.also} - {""}
     for entry_id in sorted(expected - set(entries)):
@@ -39,10 +42,10 @@ def broken_ties(scenario: Scenario, entries: Mapping[str, Entry], stacks: dict[s
                 yield f"`reproduced_with` of {entry.id} lacks {version}, which the fix runs on"
 
 
-def unsaid(fix: Fix, advice: str) -> Iterator[str]:
+def unsaid(fix: Changes, advice: str) -> Iterator[str]:
     """The parts of a scenario's fix that the advice does not give."""
-    for table in TABLES:
-        for name, value in getattr(fix, table).items():
+    for table, settings in fix.tables().items():
+        for name, value in settings.items():
             if not re.search(_setting_pattern(table, name, value), advice):
                 yield name if value is False else f"{name} = {value}"
     yield from (words for words in fix.says if words.lower() not in advice.lower())

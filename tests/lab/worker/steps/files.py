@@ -7,7 +7,7 @@ from lab.worker.places import with_paths
 
 
 def write(setup, path, text=""):
-    Path(path).write_text(text)
+    _cleared(path).write_text(text)
 
 
 def remove(setup, path):
@@ -20,5 +20,12 @@ def make_folder(setup, path):
 
 def copy(setup, source, to):
     """Copies a file. A link would not do for a library, which finds its companions by its real place."""
-    Path(to).parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(with_paths(source, setup), to)
+    shutil.copyfile(with_paths(source, setup), _cleared(to))
+
+
+def _cleared(name):
+    """A file that is there may be a link into a stack, which must not be written through."""
+    path = Path(name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.unlink(missing_ok=True)
+    return path

@@ -1,0 +1,44 @@
+"""ONNX Runtime on the x86 backend, judged by its assignment API and the CPU's outputs."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from lab import attempt
+from lab.attempt import LAB, QNN, Attempt, Node
+from lab.scenario import LabError, Level
+from lab.setups import Setup
+from lab.stacks import Stack
+
+APP = [LAB / "worker" / "app.py", "setup.json", "result.json"]
+
+
+def run_attempt(setup: Setup, level: Level, stacks: dict[str, Stack]) -> Attempt:
+    with tempfile.TemporaryDirectory(prefix="qnnlogs-lab-") as name:
+        folder = Path(name)
+        prepared = attempt.prepare("prepare", stacks["lab"], app_fields(setup, level, stacks), folder)
+        command = [stacks[setup.stack].python, *APP]
+        status, log = attempt.run_app(command, folder, prepared["env"], setup.timeout)
+        result = attempt.read_result(folder)
+
+    groups = [(provider, [Node(*node) for node in nodes]) for provider, nodes in result.get("assignment", [])]
+    partitions = [nodes for provider, nodes in groups if provider == QNN]
+    cpu_nodes = [node for provider, nodes in groups if provider != QNN for node in nodes]
+    error = result.get("error")
+    ending = attempt.bad_ending(status) or attempt.placed_ending(
+        on_qnn=bool(partitions),
+        on_cpu=any(node.op_type not in setup.cpu_ops for node in cpu_nodes),
+        agrees=not setup.run or error <= setup.tolerance,  # written so that NaN is wrong
+    )
+    log = attempt.with_neutral_paths(log, stacks, folder)
+    return Attempt(log, ending, partitions, cpu_nodes, error, prepared["reference"])
+
+
+def app_fields(setup: Setup, level: Level, stacks: dict[str, Stack]) -> dict[str, Any]:
+    fields = attempt.worker_fields(setup, level, stacks)
+    if "=>" not in setup.model:
+        model_path = LAB / "models" / f"{setup.model}.onnxtxt"
+        if not model_path.exists():
+            raise LabError(f"there is no model {model_path}")
+        fields["model"] = model_path.read_text("utf-8")
+    return fields
