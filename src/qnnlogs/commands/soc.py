@@ -1,4 +1,4 @@
-"""`qnnlogs soc`: a chip's ids, architecture and libraries, and the entries about it."""
+"""`qnnlogs soc`: a chip's ids and libraries, the releases and options that it needs, and its entries."""
 
 import argparse
 import re
@@ -31,7 +31,10 @@ def run(args: argparse.Namespace) -> int:
         return nothing_found(
             args, f"no chip is {query[:80]!r}; a device names its own with: getprop ro.soc.model"
         )
-    found = [(chip, entries_for_chip(chip, knowledge.entries.values())) for chip in chips]
+    found = [
+        (chip, knowledge.tables.needs(chip), entries_for_chip(chip, knowledge.entries.values()))
+        for chip in chips
+    ]
     if len(found) == 1:
         text = chip_text(*found[0])
     else:

@@ -6,7 +6,9 @@ from typing import Any
 
 from qnnlogs.kb.entry import Conditions, Entry, EntryFix
 from qnnlogs.kb.tables.load import Chip, Code
+from qnnlogs.kb.tables.support import Needs
 from qnnlogs.kb.template import fill, fill_command
+from qnnlogs.lookup.needs import Citations, needs_fields
 from qnnlogs.render.table import columns
 
 _LABEL_WIDTH = 9
@@ -92,17 +94,19 @@ def code_text(code: Code, related: Sequence[Entry] = ()) -> str:
     )
 
 
-def chip_text(chip: Chip, related: Sequence[Entry] = ()) -> str:
+def chip_text(chip: Chip, needs: Needs, related: Sequence[Entry] = ()) -> str:
+    citations = Citations()
     return _card(
         "  ".join(filter(None, [chip.part, chip.name])) + "\n",
         **{"QNN id": [f"{chip.id} (soc_model)" if chip.id else "not in our sources"]},
-        Arch=[chip.arch or "not in our sources"],
+        Arch=[citations.cite(chip.arch or "not in our sources", chip.sources)],
         Stub=[chip.stub],
         Skel=[chip.skel],
         Also=[", ".join(chip.aliases)],
         Note=[chip.note],
+        **needs_fields(needs, citations),
         Entries=entry_rows(related),
-        Sources=chip.sources,
+        Sources=citations.lines(),
     )
 
 
@@ -127,8 +131,8 @@ def code_data(code: Code, related: Sequence[Entry]) -> dict[str, Any]:
     return asdict(code) | {"hex": code.hex, "entries": _references(related)}
 
 
-def chip_data(chip: Chip, related: Sequence[Entry]) -> dict[str, Any]:
-    return asdict(chip) | {"entries": _references(related)}
+def chip_data(chip: Chip, needs: Needs, related: Sequence[Entry]) -> dict[str, Any]:
+    return asdict(chip) | asdict(needs) | {"entries": _references(related)}
 
 
 def _references(entries: Sequence[Entry]) -> list[dict[str, str]]:

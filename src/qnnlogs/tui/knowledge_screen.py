@@ -125,7 +125,7 @@ class KnowledgeScreen(Screen[None]):
         if hit.kind == "entry":
             return entry_page(entries[hit.key])
         if hit.kind == "chip" and (chip := tables.chip(hit.key)):
-            return lookup_page(chip_text(chip, entries_for_chip(chip, entries.values())))
+            return lookup_page(chip_text(chip, tables.needs(chip), entries_for_chip(chip, entries.values())))
         code = tables.codes(hit.key)[0]
         return lookup_page(code_text(code, entries_for_code(code, entries.values(), tables)))
 

@@ -66,6 +66,33 @@ class ReleaseRow(Strict):
     sources: list[Text] = Field(min_length=1)
 
 
+class Fp16Ids(Strict):
+    yes: list[int]
+    no: list[int]
+    sources: list[Text] = Field(min_length=1)
+
+
+class SupportRow(Strict):
+    """The chips that one release of a product has. kb/tables/support.toml explains the fields."""
+
+    chips: list[Text] = []
+    architectures: list[Arch] = []
+    release: Text | None = None
+    is_first: bool = False
+    too_old: Text | None = None
+    note: Text | None = None
+    sources: list[Text] = Field(min_length=1)
+
+
+class Product(Strict):
+    name: Text
+    target: Text  # with {id}, {arch}, {name} or {lower_name}
+    names: dict[str, Text] = {}  # of the chips that it does not call by their part number
+    read_up_to: Text | None = None
+    support: list[SupportRow]
+    sources: list[Text] = Field(min_length=1)
+
+
 class CaptureStep(Strict):
     """`runtimes` is ["*"] for all, and empty for those without a step. An empty `platforms` is for any."""
 
@@ -84,14 +111,19 @@ class TableFile(Strict):
     chips: dict[str, ChipRow] = {}
     releases: dict[Release, ReleaseRow] = {}
     capture: list[CaptureStep] = []
+    fp16: Fp16Ids | None = None
+    products: list[Product] = []
 
     @model_validator(mode="after")
     def _expand_links(self) -> Self:
-        rows: list[Libraries | ChipRow | ReleaseRow | CaptureStep] = [
+        rows: list[Libraries | ChipRow | ReleaseRow | CaptureStep | Fp16Ids | Product | SupportRow] = [
             *self.architectures.values(),
             *self.chips.values(),
             *self.releases.values(),
             *self.capture,
+            *filter(None, [self.fp16]),
+            *self.products,
+            *(row for product in self.products for row in product.support),
         ]
         for row in rows:
             row.sources = [self.links.get(source, source) for source in row.sources]

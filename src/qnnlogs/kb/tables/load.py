@@ -3,11 +3,14 @@
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from qnnlogs.errors import QnnlogsError
 from qnnlogs.kb.tables.chips import Chip, ChipTable
 from qnnlogs.kb.tables.codes import Code, CodeFamily, look_up, stated_in
+
+if TYPE_CHECKING:
+    from qnnlogs.kb.tables.support import Needs
 
 __all__ = ["Chip", "Code", "Tables", "read_tables"]
 
@@ -20,8 +23,8 @@ def read_tables(folder: Path) -> dict[str, Any]:
 
     from qnnlogs.kb.tables.format import TableFile
 
-    lists: dict[str, list[Any]] = {"families": [], "capture": []}
-    mappings: dict[str, dict[str, Any]] = {"architectures": {}, "chips": {}, "releases": {}}
+    lists: dict[str, list[Any]] = {"families": [], "capture": [], "products": []}
+    mappings: dict[str, dict[str, Any]] = {"architectures": {}, "chips": {}, "releases": {}, "fp16": {}}
     for path in sorted(folder.glob("*.toml")):
         try:
             table = TableFile.model_validate(tomllib.loads(path.read_text("utf-8"))).model_dump(mode="json")
@@ -33,7 +36,7 @@ def read_tables(folder: Path) -> dict[str, Any]:
         for section, rows in lists.items():
             rows.extend(table[section])
         for section, mapping in mappings.items():
-            mapping.update(table[section])
+            mapping.update(table[section] or {})
     return {**lists, **mappings}
 
 
@@ -80,6 +83,11 @@ class Tables:
     def chips(self, query: str) -> list[Chip]:
         """Every chip that the query may mean. It may also be an architecture or part of a name."""
         return self._chips.search(query)
+
+    def needs(self, chip: Chip) -> "Needs":
+        from qnnlogs.kb.tables.support import needs_of
+
+        return needs_of(chip, self.all_chips, self._data["fp16"], self._data["products"])
 
     def sdk_for_api(self, kind: str, version: str) -> str | None:
         """The SDK release, such as `2.41`, with this `core`, `system` or `htp` API version.
