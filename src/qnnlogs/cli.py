@@ -17,6 +17,7 @@ PIPE_CLOSED = 141
 
 COMMANDS = {
     "explain": "say what failed in a log or trace, why, and how to fix it",
+    "compare": "say what differs between two logs, traces or saved reports",
     "events": "print a log's events as JSON Lines, or add them to an SQLite file",
     "code": "look up an error code",
     "soc": "look up a chip",
@@ -28,6 +29,7 @@ EXAMPLES = """examples:
   qnnlogs explain logcat.txt
   python app.py 2>&1 | qnnlogs explain
   adb logcat | qnnlogs explain --follow
+  qnnlogs compare before.log after.log
   qnnlogs code 14001
   qnnlogs soc "8 gen 3"
   qnnlogs kb search skel

@@ -9,10 +9,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from qnnlogs.report import Report
+from qnnlogs.report import M
 
 # Fields that hold the knowledge base's links, ids and fixed words, and never text from a log.
-_FIXED_FIELDS = frozenset({"sources", "id", "diagnosis", "reproduced_with"})
+_FIXED_FIELDS = frozenset({"sources", "id", "diagnosis", "reproduced_with", "gone", "new", "remaining"})
 
 # Accounts that name nobody, and whose names are also ordinary folders, as in /data/user/0.
 _COMMON_ACCOUNTS = frozenset(
@@ -90,11 +90,11 @@ def redact_text(text: str) -> str:
     return _redact(text, _user_names(text))
 
 
-def redact_report(report: Report) -> Report:
+def redact_report(report: M) -> M:
     """A copy of the report with every text redacted, as titles and fixes hold values from the log too."""
     data = report.model_dump()
     names = {name for text in _texts(data) for name in _user_names(text)}
-    return Report.model_validate(_map_texts(data, lambda text: _redact(text, names)))
+    return report.model_validate(_map_texts(data, lambda text: _redact(text, names)))
 
 
 def _redact(text: str, user_names: set[str]) -> str:

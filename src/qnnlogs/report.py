@@ -188,6 +188,7 @@ class OutputCheck(Model):
     agrees: bool
     cosine: float | None = None
     max_error: float | None = None
+    problem: str | None = None  # the part of the rule that it breaks
 
 
 class Report(Model):
@@ -208,6 +209,47 @@ class Report(Model):
     unchecked: list[str] = []  # those that could not be made, and why
     notes: list[str] = []  # about the run: other attempts, other processes
     warnings: list[str] = []  # about the reading: what was left unread
+
+
+Figure = bool | int | float | str | None
+
+
+class Change(Model):
+    """Something that differs between two runs. None stands for what an input does not show."""
+
+    name: str
+    before: Figure
+    after: Figure
+    kind: str  # environment, option, path, placement, numbers, time or op
+    unit: str | None = None
+
+
+class LogLine(Model):
+    line: int
+    text: str
+
+
+class Parting(Model):
+    """Where a bad run parts from a good one."""
+
+    shared: LogLine | None  # the last step that both took, in the bad run's log
+    good: LogLine | None
+    bad: LogLine | None  # None if its log ends there
+    detour: LogLine | None = None  # its first step of its own, if the runs met again after that
+
+
+class Comparison(Model):
+    schema_version: Literal[1] = 1
+    before: Report
+    after: Report
+    gone: list[str]
+    new: list[str]
+    remaining: list[str]
+    changes: list[Change]
+    summary: str = ""
+    worse: Literal["before", "after"] | None = None
+    parting: Parting | None = None
+    notes: list[str] = []
 
 
 class Event(Model):

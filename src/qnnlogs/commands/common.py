@@ -10,7 +10,7 @@ from typing import Any
 from qnnlogs.kb.load import Knowledge, load_knowledge
 from qnnlogs.render.layout import Screen
 from qnnlogs.render.table import UNLIMITED, columns
-from qnnlogs.report import Report
+from qnnlogs.report import M, Report
 
 NOTHING_FOUND = 1
 
@@ -45,7 +45,7 @@ def exit_status(args: argparse.Namespace, verdicts: Iterable[str]) -> int:
     return int(any(verdict in _FAILS_ON[args.fail_on] for verdict in verdicts))
 
 
-def redacted(args: argparse.Namespace, report: Report) -> Report:
+def redacted(args: argparse.Namespace, report: M) -> M:
     """The report as --redact asks for it."""
     if not args.redact:
         return report

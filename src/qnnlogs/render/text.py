@@ -8,7 +8,7 @@ from qnnlogs.render.layout import Page, Screen
 from qnnlogs.render.words import UNDECIDED, cause_in_words, environment_in_words, fix_in_words, is_undecided
 from qnnlogs.report import Cause, DecodedCode, Diagnosis, Evidence, Fix, Report
 
-_VERDICT_STYLES = {
+VERDICT_STYLES = {
     "failed": "red",
     "degraded": "yellow",
     "healthy": "green",
@@ -54,7 +54,7 @@ def render(report: Report, screen: Screen, *, everything: bool = False) -> str:
 def _page(report: Report, screen: Screen, detail: _Detail) -> Page:
     page = Page(screen)
     facts = environment_in_words(report.environment)
-    page.heading(report.verdict.upper(), _VERDICT_STYLES[report.verdict], f"{report.source}   {facts}")
+    page.heading(report.verdict.upper(), VERDICT_STYLES[report.verdict], f"{report.source}   {facts}")
     page.row()
     if not any(diagnosis.role == "cause" for diagnosis in report.diagnoses):
         page.paragraph(report.summary, "bold")

@@ -1,0 +1,1 @@
+"""`qnnlogs compare`: what differs between two runs."""
