@@ -65,9 +65,13 @@ def with_chip(values: Values, tables: Tables) -> Values:
 def _with_libraries(values: Values) -> Values:
     if not (arch := values.get("htp_arch")):
         return values
-    names = words("names")["libraries"]
-    names = names | names.get(values.get("platform"), {})
-    return {kind: names[kind].format(arch=arch.upper()) for kind in ("stub", "skel")} | values
+    names = {
+        kind: name.format(number=arch.removeprefix("v"))
+        for row in words("names")["libraries"]
+        if all(values.get(fact) in wanted for fact, wanted in row.get("facts", {}).items())
+        for kind, name in row["names"].items()
+    }
+    return names | values
 
 
 def values_of_hit(own: Values, facts: Values, tables: Tables) -> Values:
