@@ -130,6 +130,8 @@ class RejectedNode(Model):
     reason: str | None = None
     line: int
     diagnosis: str | None = None  # the id of the diagnosis that holds the fix
+    follows: str | None = None  # the id of the diagnosis that this refusal only follows from
+    fix: str | None = None  # the best fix for this node, in a sentence
 
 
 class Placement(Model):
@@ -142,6 +144,8 @@ class Placement(Model):
     rejected: list[RejectedNode] = []
     cpu_node_names: list[str] = []
     boundary_nodes: list[str] = []  # input Q and output DQ nodes, on the CPU by design
+    redone_on_cpu: bool = False  # the counts are then those of the attempt that failed
+    values_from_cpu: list[str] = []  # where the graph is cut, if the log shows no counts
 
 
 class Stage(Model):

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from qnnlogs.diagnose.advice import decode_codes, diagnosis_of
+from qnnlogs.diagnose.rows import advise_rows, node_counts
 from qnnlogs.diagnose.verdict import Outcome, choose_lead, judge_run
 from qnnlogs.kb.load import Knowledge
 from qnnlogs.kb.template import fill, fill_command
@@ -69,6 +70,8 @@ def conclude(
     report.unexplained = _unexplained(outcomes, knowledge)
     report.next_steps = _next_steps(lead, knowledge)
     report.placement = lead.placement
+    if lead.placement:
+        advise_rows(lead.placement.rejected, lead.findings, knowledge.stacks)
     report.profile = trace.profile if trace else None
     if collector.events_end_at and report.placement:
         report.warnings.append(f"Placement is read only up to line {collector.events_end_at:,}.")
@@ -124,10 +127,9 @@ def _findings(lead: Outcome, outcomes: list[Outcome]) -> list[Finding]:
                 shown[finding.entry.id] = finding
             elif finding.role == "harmless" and outcome.verdict != "unrelated":
                 shown[finding.entry.id] = finding
-    # A runtime tries each node twice, so its lines say more than there are nodes.
-    nodes = Counter(node.diagnosis for node in lead.placement.rejected) if lead.placement else Counter()
+    nodes = node_counts(lead.placement.rejected, lead.findings) if lead.placement else {}
     for finding in shown.values():
-        finding.count = nodes[finding.entry.id] or totals[finding.entry.id, finding.is_harmless]
+        finding.count = nodes.get(finding.entry.id) or totals[finding.entry.id, finding.is_harmless]
     return sorted(shown.values(), key=lambda finding: _ROLES.index(finding.role))
 
 

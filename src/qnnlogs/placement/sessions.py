@@ -19,6 +19,8 @@ _COUNTING = (
     "session-ready",
     "subgraph-total",
 )
+# A model that was cut out of a larger one has a few inputs with the names of inner tensors.
+_MOST_INNER_INPUTS = 4
 
 
 @dataclass(slots=True)
@@ -28,6 +30,8 @@ class _Model:
     rejections: Rejections
     counts: list[Hit] = field(default_factory=list)
     involves_qnn: bool = False
+    inner_inputs: dict[str, None] = field(default_factory=dict)  # in the log's order
+    is_redone: bool = False
 
 
 def read_placement(events: list[Hit], findings: list[Finding]) -> tuple[Placement | None, list[Measure]]:
@@ -57,6 +61,11 @@ def _read_models(events: list[Hit], explanations: Explanations) -> list[_Model]:
             model.rejections.reject_listed(hit)
         elif hit.event == "node-accepted" or (hit.event == "group-member" and groups.has_passed):
             model.rejections.accept(hit)
+        elif hit.event == "inner-input":
+            model.inner_inputs[hit.values["tensor"]] = None
+        elif hit.event == "redone-on-cpu":
+            # After an error at run time, the session that failed is one that was ready before.
+            next((item for item in reversed(models) if item.involves_qnn), model).is_redone = True
         if hit.event in _COUNTING or hit.event == "node-accepted" or hit.values.get("by") == "partitioner":
             model.counts.append(hit)
         model.involves_qnn |= hit.event in ("node-group", "node-rejection") or "partitions" in hit.values
@@ -80,10 +89,14 @@ def _place(model: _Model, *, has_fault: bool) -> tuple[Placement, Hit | None]:
     placement = totals.placement
     if placement.on_npu != "wholly":  # otherwise they were taken in another form, or optimized away
         placement.rejected = rejected
+    if totals.source is None and not rejected and len(model.inner_inputs) > _MOST_INNER_INPUTS:
+        placement.on_npu, placement.values_from_cpu = "partly", list(model.inner_inputs)
+    if model.is_redone:
+        placement.on_npu, placement.redone_on_cpu = "none", True
     return placement, totals.source
 
 
 def _shortfall(placement: Placement) -> tuple[object, ...]:
     """Of several models the report shows the one that fared worst, and of equals the last."""
     extent = (None, "wholly", "partly", "none").index(placement.on_npu)
-    return bool(placement.rejected), extent, len(placement.cpu_node_names)
+    return placement.redone_on_cpu, bool(placement.rejected), extent, len(placement.cpu_node_names)

@@ -1,7 +1,7 @@
 """Placement and profile for the terminal."""
 
 from qnnlogs.render.layout import Page
-from qnnlogs.render.words import by_reason
+from qnnlogs.render.words import REDONE, by_reason, echoes_in_words
 from qnnlogs.report import Placement, Profile, Report
 
 BAR_WIDTH = 20
@@ -20,11 +20,11 @@ def add_placement(page: Page, report: Report, rows: int) -> None:
     assert placed
     page.paragraph(_headline(placed), label="Placed")
     groups = by_reason(placed.rejected)
-    fixes = {
-        item.id: item.fixes[0].summary for item in report.diagnoses if item.fixes and item.role != "cause"
-    }
+    causes = {item.id for item in report.diagnoses if item.role == "cause"}
+    # The fix for the cause's first node stands above, in full.
+    said = next((node.fix for node in placed.rejected if (node.follows or node.diagnosis) in causes), None)
     is_whole = rows >= len(placed.rejected) + len(placed.cpu_node_names)
-    for reason, nodes in groups[: page.first(rows, len(groups))]:
+    for reason, nodes, echoes in groups[: page.first(rows, len(groups))]:
         names = [f"{node.node} ({node.op_type})" if node.op_type else node.node for node in nodes]
         page.paragraph(_some(page, names, is_whole), lead=f"{len(nodes):>3} x ")
         page.paragraph(
@@ -33,8 +33,14 @@ def add_placement(page: Page, report: Report, rows: int) -> None:
             lead=" " * 6,
             most_rows=0 if is_whole else 2,
         )
-        if nodes[0].diagnosis in fixes:
-            page.paragraph(fixes[nodes[0].diagnosis], lead="      Fix: ")
+        if (fix := nodes[0].fix) and fix != said:
+            page.paragraph(fix, lead="      Fix: ")
+        if echoes:
+            page.paragraph(echoes_in_words(echoes), lead=" " * 6, most_rows=0 if is_whole else 2)
+    if placed.values_from_cpu:
+        page.paragraph(
+            _some(page, placed.values_from_cpu, rows >= len(placed.values_from_cpu)), lead="Cut at: "
+        )
     if placed.cpu_node_names and not groups:
         page.paragraph(_some(page, placed.cpu_node_names, is_whole), lead="On the CPU: ")
 
@@ -67,8 +73,12 @@ def _headline(placed: Placement) -> str:
         placed.boundary_nodes
         and f"{_count(len(placed.boundary_nodes), 'boundary Q/DQ node')} on the CPU by design",
         placed.rejected and f"{len(placed.rejected):,} rejected",
+        placed.values_from_cpu
+        and f"it takes {_count(len(placed.values_from_cpu), 'inner tensor')} from the CPU",
     ]
     listed = ", ".join(figure for figure in figures if isinstance(figure, str))
+    if placed.redone_on_cpu:
+        return f"{REDONE}. Before that: {listed}" if listed else REDONE
     return ": ".join(filter(None, [_WHERE[placed.on_npu], listed]))
 
 

@@ -10,9 +10,11 @@ from typing import TypeVar
 from qnnlogs.render.gfm import code, code_block, folded, instruction, list_item, prose, source_link, table
 from qnnlogs.render.words import (
     HOW_KNOWN,
+    REDONE,
     UNDECIDED,
     by_reason,
     cause_in_words,
+    echoes_in_words,
     environment_in_words,
     fix_in_words,
     is_undecided,
@@ -98,9 +100,12 @@ def placement(placed: Placement, *, everything: bool = False) -> list[str]:
         "nodes on the CPU": placed.cpu_nodes,
         "partitions": placed.partitions,
         "boundary Q and DQ nodes, on the CPU by design": len(placed.boundary_nodes) or None,
+        "inner tensors that come from the CPU": len(placed.values_from_cpu) or None,
     }
     parts = [f"{name}: {figure}" for name, figure in figures.items() if figure is not None]
-    if placed.on_npu:
+    if placed.redone_on_cpu:
+        parts[:1] = [". Before that, ".join([REDONE, *parts[:1]])]
+    elif placed.on_npu:
         parts.insert(0, f"{'nothing' if placed.on_npu == 'none' else placed.on_npu} on the NPU")
     if not parts and not placed.rejected:
         return []
@@ -197,7 +202,7 @@ def _unexplained(report: Report, everything: bool) -> list[str]:
 
 def _rejected_nodes(nodes: Sequence[RejectedNode], everything: bool) -> list[str]:
     groups, left_out = _first(by_reason(nodes), _ROWS, everything)
-    header = ["Why the NPU rejected them", "Count", "Op types", "Nodes", "First line"]
+    header = ["Why the NPU rejected them", "Count", "Op types", "Nodes", "First line", "Fix"]
     rows = [
         [
             code(reason) or "The log does not say",
@@ -205,8 +210,9 @@ def _rejected_nodes(nodes: Sequence[RejectedNode], everything: bool) -> list[str
             _names(list(dict.fromkeys(node.op_type for node in group if node.op_type)), everything),
             _names([node.node for node in group], everything),
             str(group[0].line),
+            prose(f"{group[0].fix or ''} {echoes_in_words(echoes) if echoes else ''}".strip()),
         ]
-        for reason, group in groups
+        for reason, group, echoes in groups
     ]
     return [table(header, rows), *left_out]
 

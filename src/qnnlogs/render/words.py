@@ -1,7 +1,8 @@
 """Wording that the text, Markdown and terminal UI share."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from qnnlogs.report import Cause, Environment, Fix, RejectedNode, Verification
 
@@ -48,9 +49,32 @@ def _for(stack: str | None) -> str:
     return f"(For {stack}) " if stack else ""
 
 
-def by_reason(nodes: Iterable[RejectedNode]) -> list[tuple[str, list[RejectedNode]]]:
+REDONE = "Failed on the NPU, and redone wholly on the CPU"
+
+
+class NodeGroup(NamedTuple):
+    reason: str
+    nodes: list[RejectedNode]
+    echoes: list[RejectedNode]  # refused only because of what is wrong with `nodes`
+
+
+def by_reason(nodes: Sequence[RejectedNode]) -> list[NodeGroup]:
     """The largest group first. A reason that quotes its node's name is still the same reason."""
-    groups: defaultdict[str, list[RejectedNode]] = defaultdict(list)
+    with_rows = {node.diagnosis for node in nodes if node.diagnosis and not node.follows}
+    groups: defaultdict[tuple[str, str | None], list[RejectedNode]] = defaultdict(list)
+    echoes: defaultdict[str | None, list[RejectedNode]] = defaultdict(list)
     for node in nodes:
-        groups[(node.reason or "").replace(f"`{node.node}`", "`...`")].append(node)
-    return sorted(groups.items(), key=lambda group: -len(group[1]))
+        if node.follows in with_rows:
+            echoes[node.follows].append(node)
+        else:
+            groups[(node.reason or "").replace(f"`{node.node}`", "`...`"), node.fix].append(node)
+    return [
+        NodeGroup(reason, group, echoes.pop(group[0].diagnosis, []))
+        for (reason, _), group in sorted(groups.items(), key=lambda item: -len(item[1]))
+    ]
+
+
+def echoes_in_words(echoes: Sequence[RejectedNode]) -> str:
+    kinds = Counter(node.op_type or node.node for node in echoes)
+    listed = ", ".join(f"{count:,} x {kind}" for kind, count in kinds.most_common())
+    return f"{len(echoes):,} more only follow{'s' if len(echoes) == 1 else ''} from that: {listed}"

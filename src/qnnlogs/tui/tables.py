@@ -13,6 +13,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import DataTable
 
+from qnnlogs.render.words import REDONE
 from qnnlogs.report import Placement, Profile
 from qnnlogs.tui.card import Card, Paragraph
 from qnnlogs.tui.marks import literal, printable
@@ -129,7 +130,8 @@ def placement_widgets(placement: Placement) -> Iterator[Widget]:
         "partitions": placement.partitions,
     }
     known = [f"{name}: {count:,}" for name, count in figures.items() if count is not None]
-    page = [line(" · ".join([_ON_NPU.get(placement.on_npu or "", "Placement"), *known]), "bold")]
+    where = REDONE if placement.redone_on_cpu else _ON_NPU.get(placement.on_npu or "", "Placement")
+    page = [line(" · ".join([where, *known]), "bold")]
     if placement.npu_nodes and placement.cpu_nodes is not None:
         share = placement.npu_nodes / (placement.npu_nodes + placement.cpu_nodes)
         page.append(line(bar(share), lead="On the NPU "))

@@ -1,0 +1,55 @@
+"""Gives each rejected node its own fix, and says which refusals only follow from another fault."""
+
+from collections import Counter, defaultdict
+from dataclasses import replace
+
+from qnnlogs.diagnose.rank import follows
+from qnnlogs.diagnose.reasons import order_fixes, weigh_reasons
+from qnnlogs.kb.stacks import Stacks
+from qnnlogs.kb.template import fill
+from qnnlogs.report import RejectedNode
+from qnnlogs.runs.facts import Values
+from qnnlogs.runs.finding import Finding
+
+
+def advise_rows(rows: list[RejectedNode], findings: list[Finding], stacks: Stacks) -> None:
+    """Sets `follows` and `fix` of each row. `findings` are ranked."""
+    by_id = {finding.entry.id: finding for finding in findings if not finding.is_harmless}
+    with_rows = {row.diagnosis for row in rows}
+    roots = [finding for finding in by_id.values() if finding.role != "consequence" and not finding.similar]
+    for row in rows:
+        if not (finding := by_id.get(row.diagnosis or "")):
+            continue
+        if finding.role == "consequence":
+            origins = (root for root in roots if follows(finding, root))
+            if finding.entry.kind == "symptom":
+                # A bare refusal is not explained by what is wrong with some other node.
+                origins = (root for root in origins if not row.reason and root.entry.id not in with_rows)
+            if origin := next(origins, None):
+                row.follows, finding = origin.entry.id, origin
+        row.fix = _fix(replace(finding, values=_values(row, finding)), stacks)
+
+
+def node_counts(rows: list[RejectedNode], findings: list[Finding]) -> dict[str, int]:
+    """For each finding with rows, how many nodes its title is true of. A runtime tries each node twice."""
+    by_id = {finding.entry.id: finding for finding in findings}
+    titles: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for row in rows:
+        if finding := by_id.get(row.diagnosis or ""):
+            titles[finding.entry.id][fill(finding.entry.title, _values(row, finding))] += 1
+    return {
+        name: counts[fill(by_id[name].entry.title, by_id[name].values)] or next(iter(counts.values()))
+        for name, counts in titles.items()
+    }
+
+
+def _values(row: RejectedNode, finding: Finding) -> Values:
+    """A finding's values are those of its first node."""
+    own = next((hit.values for hit in finding.hits if hit.values.get("node") == row.node), {})
+    return finding.values | own | {"node": row.node, "op_type": row.op_type or own.get("op_type", "")}
+
+
+def _fix(finding: Finding, stacks: Stacks) -> str | None:
+    fixes = order_fixes(finding, weigh_reasons(finding, stacks), stacks)
+    # Without the node's name, nodes that need the same fix share a row.
+    return fill(fixes[0].summary, finding.values | {"node": ""}) if fixes else None
