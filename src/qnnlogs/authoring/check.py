@@ -16,7 +16,7 @@ from qnnlogs.options import Options
 from qnnlogs.read.inputs import Source, open_sources
 from qnnlogs.report import CATEGORIES, Report
 from qnnlogs.resources import SAMPLE_DIR, SCENARIO_DIR
-from qnnlogs.runs.facts import CHIP_FACTS, FACTS
+from qnnlogs.runs.facts import CHIP_FACTS, DEVICE_FACTS, FACTS
 
 
 def check(knowledge: Knowledge, folder: Path | None = None) -> list[str]:
@@ -124,6 +124,7 @@ def _broken_references(
     known = {
         *FACTS,
         *CHIP_FACTS,
+        *DEVICE_FACTS,
         *knowledge.stacks,
         "stub",
         "skel",

@@ -37,7 +37,7 @@ _QUESTIONS = {
     "platform": ({"platform"}, "The platform: Android, Windows or Linux."),
     "qnn_version": ({"qnn_version"}, "The version of the QNN (QAIRT) SDK."),
     "htp_arch": (
-        {"soc", "htp_arch", "device_arch", "stub", "skel"},
+        {"soc", "htp_arch", "device_soc", "device_soc_id", "device_arch", "stub", "skel"},
         "The chip. On Android, `adb shell getprop ro.soc.model` prints it.",
     ),
 }

@@ -126,7 +126,8 @@ def _compile_entry(entry: Entry) -> Owner:
 def _compile_marker(name: str, marker: Marker) -> Owner:
     rules = [("marker", "generic", _signature("match", text)) for text in marker.match]
     rules += [("needs", "generic", _signature("needs", text)) for text in marker.needs]
-    traits = marker.model_dump(include={"set", "means", "event", "weak"}) | {"conditions": len(marker.needs)}
+    traits = marker.model_dump(include={"set", "means", "event", "weak", "overrides"})
+    traits["conditions"] = len(marker.needs)
     return _owner(name, rules, marker.nearby, traits)
 
 

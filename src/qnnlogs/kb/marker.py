@@ -17,6 +17,7 @@ class Marker(Strict):
     needs: list[Text] = []
     set: dict[str, str] = {}
     weak: bool = False
+    overrides: bool = False
     event: Text | None = None
     means: list[Meaning] = []
     examples: list[Text] = Field(min_length=1)

@@ -29,6 +29,7 @@ class Rule:
     means: list[str] = field(default_factory=list)
     event: str | None = None
     weak: bool = False
+    overrides: bool = False
 
     @property
     def is_trouble(self) -> bool:

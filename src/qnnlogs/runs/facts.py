@@ -12,13 +12,16 @@ Values = dict[str, str]
 
 FACTS = ("runtime", "platform", "runtime_version", "qnn_version", "qnn_api_version")
 CHIP_FACTS = ("soc", "soc_id", "soc_name", "device_arch", "htp_arch")
+# The chip itself. `soc` and `htp_arch` may instead be what a model was compiled for.
+DEVICE_FACTS = ("device_soc", "device_soc_id", "device_arch")
 _VERSION = re.compile(r"\d+(?:\.\d+){1,2}")
 _ARCH = re.compile(r"(?:.*?[v_ ])?(\d\d)", re.IGNORECASE)
 
 
 def read_facts(attempts: Iterable[Attempt], tables: Tables) -> Values:
-    """A plain marker outranks a weak one. Among plain ones the first holds; weak ones must agree."""
-    plain: dict[str, tuple[int, str]] = {}
+    """The last marker that overrides holds, or else the first plain one, or else weak ones that agree."""
+    plain: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
+    overriding: defaultdict[str, list[tuple[int, str]]] = defaultdict(list)
     weak: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for attempt in attempts:
         for rule, variants in attempt.hits.items():
@@ -30,14 +33,19 @@ def read_facts(attempts: Iterable[Attempt], tables: Tables) -> Values:
                         continue
                     if rule.weak:
                         weak[name][value] += tally.count
+                    elif rule.overrides:
+                        overriding[name].append((tally.places[-1].line, value))
                     else:
-                        plain[name] = min(plain.get(name, (hit.line, value)), (hit.line, value))
-    stated = with_chip({name: value for name, (_, value) in plain.items()}, tables)
+                        plain[name].append((hit.line, value))
+    stated = fill_in(
+        with_chip({name: max(seen)[1] for name, seen in overriding.items()}, tables),
+        with_chip({name: min(seen)[1] for name, seen in plain.items()}, tables),
+    )
     hinted = {name: value for name, counts in weak.items() if (value := _agreed(name, counts))}
     if "soc" in stated or "soc_id" in stated:
         hinted = {name: value for name, value in hinted.items() if name not in ("soc", "soc_id", "soc_name")}
     # A chip that is only hinted at may be a compile target, so it says nothing sure about the device.
-    hinted = {name: value for name, value in with_chip(hinted, tables).items() if name != "device_arch"}
+    hinted = {name: value for name, value in with_chip(hinted, tables).items() if name not in DEVICE_FACTS}
     facts = hinted | stated
     if "qnn_version" not in facts and (sdk := tables.sdk_for_api("core", facts.get("qnn_api_version", ""))):
         facts["qnn_version"] = sdk
@@ -57,6 +65,7 @@ def with_chip(values: Values, tables: Tables) -> Values:
     known: Values = {}
     if chip:
         offered = {"soc": chip.part, "soc_id": chip.id, "soc_name": chip.name, "device_arch": chip.arch}
+        offered |= {"device_soc": chip.part, "device_soc_id": chip.id}
         known = {name: str(value) for name, value in offered.items() if value}
     values = known | values
     return values | {"htp_arch": values["device_arch"]} if "device_arch" in values else values
