@@ -111,6 +111,7 @@ class Diagnosis(Model):
     codes: list[DecodedCode] = []
     causes: list[Cause] = []
     fixes: list[Fix] = []
+    related: list[str] = []  # of an error that no entry knows: the ids of the nearest entries
     versions: str | None = None
     sources: list[str] = []
 

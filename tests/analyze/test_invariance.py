@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 import qnnlogs
 from qnnlogs.analyze.pipeline import Analysis
 from qnnlogs.kb.load import load_knowledge
-from qnnlogs.match.lines import CLOSE_READING
 from qnnlogs.options import Options
 from qnnlogs.parse.window import windows
 from qnnlogs.render import markdown, text
@@ -50,9 +49,9 @@ def read_all(lines, scanner, lines_per_chunk):
 
 @pytest.fixture(scope="module")
 def every_example():
-    """A log that has all examples of the knowledge base, past the part that is read line by line anyway."""
+    """A log that has all examples of the knowledge base, between lines of other programs."""
     chance = random.Random(0)
-    lines = [NOISE.format(number % 1000) for number in range(CLOSE_READING // 80)]
+    lines = [NOISE.format(number % 1000) for number in range(100)]
     for entry in load_knowledge().entries.values():
         for example in entry.examples:
             lines += [*example.split("\n"), NOISE.format(chance.randrange(1000))]

@@ -48,7 +48,8 @@ def test_executorch_is_updated_only_by_its_users(cause):
         ),
         ("while running QNN_123456_130 node. QNN graph execute error. Error code: 6001", "many partitions"),
         (
-            "Failed to create QNN context: 1002\nFailed to create QNN context for function qnn_partition_23, base",
+            "Failed to create QNN context: 1002\n"
+            "Failed to create QNN context for function qnn_partition_23, base",
             "split the model",
         ),
     ],

@@ -14,6 +14,7 @@ from qnnlogs.placement.ort_groups import NodeGroups, clearest
 from qnnlogs.read.inputs import Source
 from qnnlogs.read.limits import MB
 from qnnlogs.report import Event, Report
+from qnnlogs.runs.attempts import MOST_EVENTS
 from qnnlogs.runs.facts import CHIP_FACTS, FACTS
 
 HELD_IN_MEMORY = 16 * MB
@@ -26,12 +27,12 @@ def read_events(source: Source, knowledge: Knowledge, warnings: list[str]) -> It
     # A finding's role is known only at the end, so the lines' own events wait for it.
     with SpooledTemporaryFile(HELD_IN_MEMORY) as waiting:
         facts_told: set[tuple[str, str]] = set()
-        groups = NodeGroups()
+        groups, named = NodeGroups(), _Named(knowledge)
         for line in analysis.read(source):
             if not analysis.trace:
-                waiting.writelines(
-                    f"{item.model_dump_json()}\n".encode() for item in _of_line(line, facts_told, groups)
-                )
+                events = list(_of_line(line, facts_told, groups))
+                named.note(line, events)
+                waiting.writelines(f"{item.model_dump_json()}\n".encode() for item in events)
         report = analysis.report()
         warnings += report.warnings
         waiting.seek(0)
@@ -39,9 +40,51 @@ def read_events(source: Source, knowledge: Knowledge, warnings: list[str]) -> It
             _of_environment(report),
             map(Event.model_validate_json, waiting),
             analysis.trace.events if analysis.trace else (),
+            [] if analysis.trace else sorted(named.events(report), key=_line_of),
             sorted(_of_findings(report), key=_line_of),
             key=_line_of,
         )
+
+
+class _Named:
+    """The refused nodes and other events that a report names, where no marker gave them one."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._entries = knowledge.entries
+        self._told: set[tuple[str, object]] = set()  # a kind, with its line or its node
+        self._values: dict[tuple[str, int], Fields] = {}
+
+    def note(self, line: Line, events: list[Event]) -> None:
+        for event in events:
+            if event.kind != "error" and len(self._told) < MOST_EVENTS:
+                self._told.add((event.kind, event.fields.get("node", event.line)))
+        for hit in line.hits:
+            is_wanted = hit.rule.purpose == "match" and self._entries[hit.rule.owner].event
+            if is_wanted and len(self._values) < MOST_EVENTS:
+                self._values[hit.rule.owner, hit.line] = _typed_values(hit)
+
+    def events(self, report: Report) -> Iterator[Event]:
+        texts = {place.line: place.text for item in report.diagnoses for place in item.evidence}
+        for node in report.placement.rejected if report.placement else ():
+            if self._told.isdisjoint({("node-rejection", node.node), ("node-rejection", node.line)}):
+                fields = node.model_dump(include={"node", "op_type", "reason"}, exclude_none=True)
+                yield self._event(
+                    "node-rejection", node.line, fields, texts.get(node.line, node.reason or "")
+                )
+        for item in report.diagnoses:
+            if item.role == "harmless" or not (kind := self._entries[item.id].event):
+                continue
+            code: Fields = {"code": item.codes[0].code} if item.codes else {}
+            for place in item.evidence:
+                if (kind, place.line) not in self._told:
+                    self._told.add((kind, place.line))
+                    yield self._event(
+                        kind, place.line, code | self._values.get((item.id, place.line), {}), place.text
+                    )
+
+    @staticmethod
+    def _event(kind: str, line: int, fields: Fields, text: str) -> Event:
+        return _event(line, kind, fields, text, parse_line(text.partition("\n")[0]))
 
 
 def _line_of(event: Event) -> int:
@@ -61,7 +104,7 @@ def _of_line(line: Line, facts_told: set[tuple[str, str]], groups: NodeGroups) -
     record = line.record if line.record.message else parse_line(line.text)
     if line.hits and (tombstone := parse_tombstone_line(record.message)):
         found.setdefault(*tombstone)
-    elif line.is_stack_error:
+    elif line.error and line.error.is_plain:
         exception: Fields = {"exception": record.exception} if record.exception else {}
         found["error"] = {"message": record.message} | exception | parse_status(record.message)
     return (_event(line.number, kind, fields, line.text, record) for kind, fields in found.items())

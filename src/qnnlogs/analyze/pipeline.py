@@ -64,7 +64,7 @@ class Analysis:
         """Adds evidence from beyond the log, after it is read. It is enough for a report by itself."""
         self._outside, self._has_text = outside, True
         if not any(attempt.process.uses_qualcomm for attempt in self._collector.attempts):
-            self._collector.add(Line(1, "", Record(), names_qualcomm=True, is_stack_error=False))
+            self._collector.add(Line(1, "", Record(), names_qualcomm=True))
 
     def report(self) -> Report:
         report = conclude(
@@ -93,7 +93,7 @@ class Analysis:
     def _add_trace(self, trace: Trace) -> Iterator[Line]:
         self._has_text = True
         self.warnings += trace.warnings
-        self._collector.add(Line(1, "", Record(), names_qualcomm=trace.qualcomm, is_stack_error=False))
+        self._collector.add(Line(1, "", Record(), names_qualcomm=trace.qualcomm))
         for number, text in trace.messages:
             if line := self._matcher.read_message(number, text):
                 self._collector.add(line)

@@ -131,6 +131,9 @@ def _broken_references(
         *(hole for signature in signatures for hole in signature.holes),
     }
     known |= {name.removesuffix("_soc") + "_arch" for name in known if name.endswith("_soc")}
+    # Shared text serves entries with other holes too, and gives words to use without the value.
+    optional = {hole[1] for hole in PLACEHOLDER.finditer(entry.model_dump_json()) if hole[2]}
+    known |= optional.intersection(hole for rule in knowledge.rules for hole in rule.signature.holes)
     for field, name in _names_used(entry):
         if name not in known:
             yield field, f"{name!r} is neither a hole of the entry nor a fact"

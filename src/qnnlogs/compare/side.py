@@ -103,7 +103,7 @@ class _StepKeeper(Analysis):
     def add(self, window: Window) -> Iterator[Line]:
         known = set()
         for line in super().add(window):
-            if line.is_stack_error or any(hit.rule.purpose == "match" for hit in line.hits):
+            if (line.error and line.error.is_plain) or any(hit.rule.purpose == "match" for hit in line.hits):
                 known.add(line.number)
             yield line
         if not self._is_full:
@@ -115,14 +115,14 @@ class _StepKeeper(Analysis):
 
     def _keep(self, chunk: bytes, known: set[int]) -> None:
         with_settings = lines_with_settings(chunk)
-        spans = self._step_scan.spans(chunk, 0)
+        spans = self._step_scan.spans(chunk)
         candidates = None if spans is None else {start for start, _ in spans}
         start = 0
         for number, raw in enumerate(chunk.split(b"\n")[:-1], self._lines_before + 1):
             is_candidate = candidates is None or start in candidates
             has_settings = start in with_settings
             start += len(raw) + 1
-            if has_settings or number in known or (is_candidate and self._is_of_the_stack(raw.lower())):
+            if has_settings or number in known or (is_candidate and self._vocabulary.scope_of(raw.lower())):
                 text = raw.decode(errors="replace")
                 settings = tuple(settings_in(text)) if has_settings else ()
                 step = Step(number, text[:LONGEST_TEXT], parse_line(text[:LONGEST_TEXT]), settings)
@@ -134,6 +134,3 @@ class _StepKeeper(Analysis):
                     self._is_full = True
                     return
         self._lines_before += chunk.count(b"\n")
-
-    def _is_of_the_stack(self, lowered: bytes) -> bool:
-        return self._vocabulary.names_qualcomm(lowered) or self._vocabulary.stack.search(lowered) is not None

@@ -42,6 +42,7 @@ def diagnosis_of(finding: Finding, knowledge: Knowledge) -> Diagnosis:
         codes=decode_codes(places[0].text, knowledge.tables),
         causes=[_cause(reason, values, stacks) for reason in reasons],
         fixes=[_fix(fix, reasons, values, stacks) for fix in fixes],
+        related=finding.related,
         versions=entry.versions,
         sources=entry.sources,
     )

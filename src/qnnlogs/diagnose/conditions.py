@@ -52,6 +52,7 @@ class Judge:
         for hit, _ in sorted(run.hits("clue"), key=lambda item: item[0].line):
             self._clues[hit.rule.owner].append(hit)
         self.explained_lines: set[int] = set()
+        self.vague_lines: set[int] = set()  # they only resemble a failure that says nothing of why
 
     def findings(self) -> list[Finding]:
         by_entry: defaultdict[str, list[tuple[_State, Hit, Tally]]] = defaultdict(list)
@@ -59,9 +60,9 @@ class Judge:
             state = self._state(hit, tally.places[-1].line)
             if state is _State.DOES_NOT_APPLY:
                 continue
-            self.explained_lines.update(
-                n for place in tally.places for n in range(place.line, place.end_line + 1)
-            )
+            lines = {n for place in tally.places for n in range(place.line, place.end_line + 1)}
+            is_vague = hit.similar and hit.rule.kind == "symptom"
+            (self.vague_lines if is_vague else self.explained_lines).update(lines)
             if state is not _State.MADE_GOOD and not any(self._wins(rival, hit) for rival in hit.rivals):
                 by_entry[hit.rule.owner].append((state, hit, tally))
         return [self._finding(name, judged) for name, judged in by_entry.items()]
@@ -98,7 +99,7 @@ class Judge:
         return values_of_hit(hit.values, self._facts, self._knowledge.tables)
 
     def _state(self, hit: Hit, last_line: int) -> _State:
-        if not self._run.counts(hit):
+        if not self._run.counts(hit.scope):
             return _State.DOES_NOT_APPLY
         entry = self._knowledge.entries[hit.rule.owner]
         if hit.rule.conditions and not _applies(entry, self._values(hit)):

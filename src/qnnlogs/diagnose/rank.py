@@ -1,6 +1,7 @@
 """Gives each finding of a run its role. An entry states only its own nature."""
 
 from qnnlogs.kb.template import fill
+from qnnlogs.parse.record import parse_line
 from qnnlogs.runs.finding import Finding
 
 WRAPPED_ROWS = 3  # a line that says "falling back: REASON" may be broken before its reason
@@ -18,7 +19,7 @@ def rank(findings: list[Finding]) -> list[Finding]:
     stopping = [
         finding for finding in faults if finding.entry.effect == "stops" and not fell_back(finding, faults)
     ]
-    # A fault that only degrades has stopped this run if nothing else explains an echo that stopped it.
+    # A fault that only degrades has stopped this run if nothing else explains a failure that did.
     orphans = [
         echo
         for echo in stopping
@@ -30,7 +31,12 @@ def rank(findings: list[Finding]) -> list[Finding]:
 
     def order(finding: Finding) -> tuple[object, ...]:
         harm = 0 if stops(finding) else 1 if fell_back(finding, faults) else 2
-        return finding.similar, harm, finding.entry.kind == "symptom", *_position(finding)
+        # A doubtful line that explains a known failure takes that one's place in the order.
+        is_doubtful = finding.similar and not any(
+            _yields(item, finding) for item in faults if not item.similar
+        )
+        is_symptom = finding.entry.kind == "symptom"
+        return not finding.is_unknown, is_doubtful, harm, is_symptom, finding.similar, *_position(finding)
 
     # In a ring of echoes, each follows another, and the best of them has to stand for the cause.
     roots = sorted((finding for finding in faults if finding not in origins), key=order)
@@ -41,7 +47,10 @@ def rank(findings: list[Finding]) -> list[Finding]:
     echoes = [finding for finding in faults if finding not in roots]
     for finding in echoes:
         origin = next((root for root in roots if _yields(finding, root)), origins[finding])
-        finding.role, finding.reason = "consequence", f"It echoes the fault at line {origin.places[0].line}."
+        finding.role, finding.reason = (
+            "consequence",
+            f"It follows from the fault at line {origin.places[0].line}.",
+        )
     harmless = sorted((finding for finding in findings if finding.is_harmless), key=_position)
     for finding in harmless:
         why = finding.entry.otherwise if finding.ruled_out else None
@@ -65,7 +74,12 @@ def _position(finding: Finding) -> tuple[int, int, str]:
 
 def follows(finding: Finding, other: Finding) -> bool:
     names = finding.entry.follows
-    can_lead = other is not finding and (finding.similar or not other.similar)
+    if other.is_unknown:
+        return finding in other.leads_to
+    # A fault in other words says more than a failure that says nothing of why.
+    says_more = (other.entry.kind, finding.entry.kind) == ("fault", "symptom")
+    says_more = says_more and parse_line(other.places[0].text).level != "W"
+    can_lead = other is not finding and (finding.similar or not other.similar or says_more)
     return can_lead and (other.entry.category in names or not other.entry.names().isdisjoint(names))
 
 
@@ -87,6 +101,11 @@ def _yields(finding: Finding, other: Finding) -> bool:
 
 
 def _reason_of_root(finding: Finding, cause: Finding, *, stops: bool) -> str:
+    if finding.is_unknown:
+        *most, last = finding.read_from or [""]
+        grounds = f"{', '.join(most)} and {last}" if most else last
+        read = f"We read its kind from {grounds}" if grounds else "Nothing in it tells its kind"
+        return f"No entry knows this line. {read}, so treat this as a lead."
     if finding.similar:
         return "The line only resembles a known message, so treat this as a lead."
     if finding is not cause:
@@ -95,4 +114,4 @@ def _reason_of_root(finding: Finding, cause: Finding, *, stops: bool) -> str:
         return "It does not stop a run, but can keep work off the NPU or slow it."
     if finding.entry.kind == "symptom":
         return "The log shows this failure, but no line that says why."
-    return f"It is the first fault that {'stops' if stops else 'degrades'} the run and echoes no other."
+    return f"It is the first fault that {'stops' if stops else 'degrades'} the run and follows from no other."

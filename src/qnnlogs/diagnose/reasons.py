@@ -27,7 +27,7 @@ def weigh_reasons(finding: Finding, stacks: Stacks) -> list[Reason]:
     reasons.sort(
         key=lambda it: (not it.ground, bool(unshown(it.cause.when, finding.values)), -len(it.cause.reports))
     )
-    if reasons and not reasons[0].ground:
+    if reasons and not reasons[0].ground and not finding.is_unknown:
         if len(reasons) > 1:
             reasons[0].ground = _frequency([len(reason.cause.reports) for reason in reasons])
         elif len(possible) > 1:

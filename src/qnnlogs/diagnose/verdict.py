@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 from qnnlogs.diagnose.conditions import Judge
 from qnnlogs.diagnose.rank import fell_back, follows, rank
+from qnnlogs.diagnose.reading import Reader
+from qnnlogs.diagnose.suspects import find_suspects
+from qnnlogs.diagnose.unknown import UnknownErrors
 from qnnlogs.kb.load import Knowledge
 from qnnlogs.placement.sessions import read_placement
 from qnnlogs.report import Placement, Verdict
@@ -58,12 +61,31 @@ def judge_run(
         findings = [
             item for item in findings if not item.similar or item.is_harmless or item.places[-1].line > proof
         ]
-    errors = [tally for part in run.parts for tally in part.errors.values()] if run.uses_qualcomm else []
-    unexplained = sorted(
-        (tally for tally in errors if not any(place.line in judge.explained_lines for place in tally.places)),
-        key=lambda tally: tally.places[0].line,
+    has_faults = any(not (item.is_harmless or item.similar) for item in findings)
+    errors = sorted(
+        (
+            item
+            for item in run.errors(of_any_program=has_faults)
+            if judge.explained_lines.isdisjoint(at.line for at in item[1].places)
+        ),
+        key=lambda item: item[1].places[0].line,
     )
+    unexplained = [
+        tally for error, tally in errors if error.is_plain and tally.places[0].line not in judge.vague_lines
+    ]
     findings = rank(findings)
+    faults = [finding for finding in findings if not finding.is_harmless]
+    # Proof that the NPU ran answers every unknown error before it.
+    suspects = find_suspects(
+        [item for item in errors if item[1].places[-1].line > (proof or 0)], faults, knowledge
+    )
+    gave_up = (run.last_line_meaning("aborted") or 0) > (proof or 0)
+    if lead := UnknownErrors(
+        faults, gave_up, bool(proof), run.last_known_line(), Reader(facts, knowledge), judge
+    ).lead(suspects):
+        findings = rank([lead, *findings])
+        if all(tally.places[0].line != lead.places[0].line for tally in unexplained):
+            unexplained.append(Tally(lead.places, lead.count))
     verdict = _verdict(run, findings, unexplained, placement, proof)
     return Outcome(run, verdict, facts, findings, unexplained, placement)
 
@@ -74,7 +96,7 @@ def choose_lead(outcomes: list[Outcome]) -> Outcome:
     def weight(outcome: Outcome) -> tuple[object, ...]:
         cause, attempt = outcome.cause, outcome.run.attempt
         return (
-            cause is not None and not cause.similar,
+            cause is not None and any(not (item.similar or item.is_harmless) for item in outcome.findings),
             outcome.verdict in ("failed", "degraded"),
             -attempt.process.turn if cause else 0,
             cause is not None and not cause.is_generic and not _is_echo(outcome, outcomes),
@@ -124,4 +146,4 @@ def _verdict(
         return "degraded"
     if proof and not any(tally.places[-1].line > proof for tally in unexplained):
         return "healthy"
-    return "unknown" if run.uses_qualcomm else "unrelated"
+    return "unknown" if run.uses_qualcomm or unexplained else "unrelated"

@@ -14,6 +14,7 @@ from qnnlogs.kb.marker import Marker, MarkerFile
 from qnnlogs.kb.shared import Shared
 from qnnlogs.kb.signature.compile import compile_signature
 from qnnlogs.kb.tables.load import read_tables
+from qnnlogs.kb.terms import document_of
 from qnnlogs.read.encoding import text_of
 from qnnlogs.report import CATEGORIES
 from qnnlogs.resources import KB_DIR
@@ -25,7 +26,8 @@ Owner = dict[str, Any]
 
 def compile_folder(folder: Path, files: tuple[str, ...], *, built_in: bool) -> dict[str, Any]:
     """A file that is broken is named in `problems` and left out."""
-    data: dict[str, Any] = {"entries": {}, "markers": {}, "owners": [], "clues": {}, "problems": []}
+    data: dict[str, Any] = {name: {} for name in ("entries", "markers", "clues", "terms")}
+    data |= {"owners": [], "problems": []}
     contents: dict[Path, dict[str, Any]] = {}
     shared = Shared()
     for path in map(Path, files):
@@ -82,6 +84,7 @@ def _add_entry(name: str, content: dict[str, Any], shared: Shared, data: dict[st
     data["clues"] |= {clue: _signature("clue", clue) for clue in entry.clues() if isinstance(clue, str)}
     data["owners"].append(_compile_entry(entry))
     data["entries"][name] = entry.model_dump_json(exclude_defaults=True)
+    data["terms"][name] = None if entry.reads_as or entry.measure else tuple(document_of(entry))
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

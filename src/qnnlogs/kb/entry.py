@@ -124,6 +124,7 @@ class Entry(Strict):
 
     match: list[Text | ScopedSignature] = []
     measure: Threshold | None = None
+    reads_as: list[Text] = []
     nearby: list[Text] = []
     elsewhere: list[Text] = []
     needs: list[Text] = []
@@ -135,19 +136,24 @@ class Entry(Strict):
     follows: list[str] = []
     tags: list[Text] = []
     formerly: list[Text] = []
+    event: Text | None = None
 
     causes: list[EntryCause] = []
     fixes: list[EntryFix] = []
     next_step: Text | None = None
     capture: bool = False
     sources: list[Link] = []
-    examples: list[Text] = Field(min_length=1)
+    examples: list[Text] = []
     not_examples: list[Text] = []
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
-        if not self.match and not self.measure:
+        if self.reads_as and (self.match or self.measure or self.kind != "fault"):
+            raise ValueError("an entry with `reads_as` is a fault without `match` or `measure`")
+        if not (self.match or self.measure or self.reads_as):
             raise ValueError("an entry needs `match` or `measure`")
+        if not (self.examples or self.reads_as):
+            raise ValueError("an entry needs `examples`")
         if self.kind == "harmless" and not self.sources:
             raise ValueError("a harmless entry needs `sources`")
         if self.kind != "harmless" and not (self.causes and self.fixes):

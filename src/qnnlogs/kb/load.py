@@ -14,6 +14,7 @@ from qnnlogs.kb.entry import Entry
 from qnnlogs.kb.rule import Rule, make_rules
 from qnnlogs.kb.stacks import Stacks
 from qnnlogs.kb.tables.load import Tables
+from qnnlogs.kb.terms import TermIndex
 from qnnlogs.kb.vocabulary import Vocabulary
 from qnnlogs.resources import GRAMMAR_DIR, KB_DIR
 
@@ -40,8 +41,16 @@ class Entries(Mapping[str, Entry]):
 
     @cached_property
     def with_measure(self) -> list[Entry]:
-        likely = (self[name] for name, stored in self._stored.items() if '"measure":' in stored)
-        return [entry for entry in likely if entry.measure]
+        return self._with("measure")
+
+    @cached_property
+    def general(self) -> list[Entry]:
+        """Those that stand for any unknown error of one kind."""
+        return self._with("reads_as")
+
+    def _with(self, field: str) -> list[Entry]:
+        likely = (self[name] for name, stored in self._stored.items() if f'"{field}":' in stored)
+        return [entry for entry in likely if getattr(entry, field)]
 
 
 @dataclass(eq=False)
@@ -51,6 +60,7 @@ class Knowledge:
     tables: Tables
     vocabulary: Vocabulary
     stacks: Stacks
+    index: TermIndex
     markers: dict[str, str] = field(default_factory=dict)  # each marker's JSON, for `kb check`
     folders: dict[str, Path] = field(default_factory=dict)  # where each entry and marker came from
     problems: list[str] = field(default_factory=list)  # files that were left out, and why
@@ -79,12 +89,14 @@ def _load(folders: tuple[tuple[Path, tuple[str, ...], str], ...]) -> Knowledge:
     loaded = {path: _load_folder(path, files, stamp) for path, files, stamp in folders}
     owners = {owner["id"]: (owner, path) for path, data in loaded.items() for owner in data["owners"]}
     clues = {text: clue for data in loaded.values() for text, clue in data["clues"].items()}
+    terms = {name: document for data in loaded.values() for name, document in data["terms"].items()}
     return Knowledge(
         entries=Entries({name: text for data in loaded.values() for name, text in data["entries"].items()}),
         rules=make_rules((owner for owner, _ in owners.values()), clues),
         tables=Tables(loaded[KB_DIR]["tables"]),
         vocabulary=Vocabulary(loaded[KB_DIR]["vocabulary"]),
         stacks=Stacks(loaded[KB_DIR]["facts"]),
+        index=TermIndex({name: document for name, document in terms.items() if document}),
         markers={name: text for data in loaded.values() for name, text in data["markers"].items()},
         folders={name: path for name, (_, path) in owners.items()},
         problems=[problem for data in loaded.values() for problem in data["problems"]],

@@ -7,17 +7,21 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rapidfuzz import fuzz, process
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
 from sqlite_utils import Database
 
 from qnnlogs.kb.entry import Entry
 from qnnlogs.kb.tables.load import Tables
 from qnnlogs.kb.template import fill
+from qnnlogs.kb.terms import stem
+from qnnlogs.kb.words import words as wording
 from qnnlogs.lookup.related import prose
 
 LONGEST_QUERY = 2_000
 MOST_WORDS = 40
-TYPO_SCORE = 75  # one slip in a word of four letters
+LETTERS_PER_SLIP = 4
+FEW_RESULTS = 3  # with fewer, near ones are added
 SHARE_OF_WORDS = 0.5  # of a long query, to count as similar
 SHORTEST_MESSAGE = 8  # fixed characters that make a pasted line an entry's own
 
@@ -25,6 +29,7 @@ _COLUMN_WEIGHTS = {"heading": 8, "messages": 4, "body": 1}
 _WORD = r"[^\W_]{3,}"  # a trigram index cannot find shorter ones
 _HOLE = r"\{[^{}]*\}"
 
+Readings = list[str]  # of one word of a query, which comes first
 Kind = Literal["entry", "code", "chip"]
 
 
@@ -72,10 +77,13 @@ class SearchIndex:
         """Best first. The query is plain text, never FTS syntax."""
         query = query.strip()[:LONGEST_QUERY]
         words = list(dict.fromkeys(re.findall(_WORD, query.lower())))[:MOST_WORDS]
-        hits = [*self._entries_quoted_by(query), *self._looked_up(query), *self._with_all(words)]
-        if not hits:
-            corrected = [self._corrected(word) for word in words]
-            hits = [replace(hit, similar=True) for hit in self._with_all(corrected) or self._with_most(words)]
+        hits = [*self._entries_quoted_by(query), *self._looked_up(query)]
+        is_a_line_or_name = bool(hits)
+        hits += self._with_all([[word] for word in words])
+        if not is_a_line_or_name and len(hits) < FEW_RESULTS:
+            readings = [self._readings(word) for word in words]
+            near = self._with_all(readings) or ([] if hits else self._with_most(readings))
+            hits += [replace(hit, similar=True) for hit in near if hit not in hits]
         return list(dict.fromkeys(hits))[:limit]
 
     def _entries_quoted_by(self, query: str) -> list[Result]:
@@ -97,35 +105,44 @@ class SearchIndex:
         chips = [self._by_key["chip", chip.part]] if chip else []
         return chips + [self._by_key["code", code.name] for code in codes]
 
-    def _with_all(self, words: list[str]) -> list[Result]:
+    def _with_all(self, words: list[Readings]) -> list[Result]:
         # A code's one line would outrank any entry, which is the more useful to someone with a fault.
         hits = (self._hits[number] for number in self._ranked(words, "AND"))
         return sorted(hits, key=lambda hit: hit.kind == "code")
 
-    def _with_most(self, words: list[str]) -> list[Result]:
+    def _with_most(self, words: list[Readings]) -> list[Result]:
         # A pasted line's times, pids and addresses are in no entry.
-        words = [word for word in words if word.isalpha()]
+        words = [readings for readings in words if readings[0].isalpha()]
         needed = max(2, SHARE_OF_WORDS * len(words))
         return [
             self._hits[number]
             for number in self._ranked(words, "OR")
-            if sum(word in self._texts[number] for word in words) >= needed
+            if sum(any(text in self._texts[number] for text in readings) for readings in words) >= needed
         ]
 
-    def _ranked(self, words: list[str], operator: str) -> list[int]:
+    def _ranked(self, words: list[Readings], operator: str) -> list[int]:
         if not words:
             return []
         weights = ", ".join(map(str, _COLUMN_WEIGHTS.values()))
         sql = f"select rowid from documents_fts(?) order by bm25(documents_fts, {weights}), rowid"
-        expression = f" {operator} ".join(f'"{word}"' for word in words)
+        choices = (" OR ".join(f'"{text}"' for text in readings) for readings in words)
+        expression = f" {operator} ".join(f"({choice})" for choice in choices)
         with self._lock:
             return [number for (number,) in self._database.execute(sql, [expression])]
 
-    def _corrected(self, word: str) -> str:
+    def _readings(self, word: str) -> Readings:
+        """The word, what it may be a slip for, its stem, and the entries' words for the same thing."""
         if not word.isalpha():  # a number that is nearly the same is another number
-            return word
-        nearest = process.extractOne(word, self._words, scorer=fuzz.ratio, score_cutoff=TYPO_SCORE)
-        return nearest[0] if nearest else word
+            return [word]
+        synonyms: dict[str, list[str]] = wording("search")["synonyms"]
+        spellings = [word]
+        if word not in synonyms:
+            slips = min(len(word) // LETTERS_PER_SLIP, 2)
+            known = [*self._words, *synonyms]
+            near = process.extract(word, known, scorer=OSA.distance, score_cutoff=slips, limit=None)
+            spellings += [text for text, distance, _ in near if distance == near[0][1]]
+        others = [text.lower() for spelling in spellings for text in synonyms.get(spelling, ())]
+        return list(dict.fromkeys([*spellings, *map(stem, spellings), *others]))
 
 
 def _plain(text: str) -> str:
@@ -134,6 +151,8 @@ def _plain(text: str) -> str:
 
 def _documents(entries: Mapping[str, Entry], tables: Tables) -> Iterator[_Document]:
     for name, entry in entries.items():
+        if entry.reads_as:
+            continue  # it stands for what no entry says
         messages = [*(text for text, _ in entry.signatures()), *([] if entry.measure else entry.examples)]
         body = [entry.category, *entry.runtimes, prose(entry)]
         yield _Document(Result("entry", name, fill(entry.title, {})), "\n".join(messages), "\n".join(body))

@@ -1,23 +1,72 @@
-"""Says whether a line is an error."""
+"""Says whether a line is an error, and whose. No other module decides that."""
 
 import re
+from enum import IntEnum
+from typing import NamedTuple
 
 from qnnlogs.kb.vocabulary import Vocabulary
 from qnnlogs.parse.record import Record
 
-
-def is_bare_error(record: Record, vocabulary: Vocabulary, *, names_qualcomm: bool) -> bool:
-    """An exception, or a pasted message that has lost its header. A person's sentence is neither."""
-    if record.pid is not None or record.exception:
-        return record.pid is None
-    if record.level or record.is_frame or not names_qualcomm:
-        return False
-    words = re.findall(r"[\w']+|\?", record.message.lower())
-    return not vocabulary.failure.isdisjoint(words) and vocabulary.prose.isdisjoint(words)
+# How a line of logcat begins, with its digits masked and L for its level. Any app's errors stand there,
+# so they count only with a word of the stack. Every other line is loose: a console's, or pasted.
+LOGCAT_STARTS = ("00-00 00:00:00.", "0000-00-00 00:00:00.000 ", "L/")
+LEVELS = "VDIWEFA"
+_LOGCAT_START = re.compile("|".join(map(re.escape, LOGCAT_STARTS)).replace("L", f"[{LEVELS}]").encode())
+_WORD = re.compile(r"[\w']+|\?(?!\w)")
 
 
-def may_be_damaged(record: Record, vocabulary: Vocabulary) -> bool:
-    """A fault can be logged as a mere notice, but then it says that something failed."""
-    if record.level not in ("V", "D", "I"):
-        return True
-    return not vocabulary.failure.isdisjoint(record.message.lower().replace(":", " ").split())
+class Grade(IntEnum):
+    """How plainly a line says that it is an error."""
+
+    WARNING = 0  # by its level it is no error, but it says that something failed or is wrong
+    COMPLAINT = 1  # it has no level, but says that something is wrong
+    FAILURE = 2  # it has no level, but says that something failed
+    ERROR = 3  # by its level, or as an exception
+
+
+class Error(NamedTuple):
+    scope: str | None  # who printed it, in the terms of an entry's scope; None without a word of the stack
+    grade: Grade
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is an error in any company, and so worth listing."""
+        return self.grade >= (Grade.ERROR if self.scope in (None, "generic") else Grade.FAILURE)
+
+    @property
+    def is_qualcomms(self) -> bool:
+        return self.scope not in (None, "generic")
+
+
+def is_loose(template: bytes) -> bool:
+    return not _LOGCAT_START.match(template)
+
+
+def may_be_error(record: Record, vocabulary: Vocabulary) -> bool:
+    """Whether a line of the stack is worth a close reading. A fault can be logged as a mere notice."""
+    if record.level in ("V", "D", "I"):
+        return vocabulary.says_failure(record.message.lower().encode()) is not None
+    return not record.is_frame
+
+
+def error_of(record: Record, scope: str | None, vocabulary: Vocabulary) -> Error | None:
+    """`scope` is that of the line's words of the stack, if it has any."""
+    lowered = record.full_message.lower()
+    if record.is_frame or not record.message or (record.pid is not None and scope is None):
+        return None
+    if scope != "qualcomm" and vocabulary.names_another_user(lowered.encode()):
+        return None
+    if record.is_error:
+        return Error(scope, Grade.ERROR)
+    if record.level == "I" and scope == "qualcomm" and vocabulary.says_failure(lowered.encode()):
+        return Error(scope, Grade.WARNING)
+    if record.level not in (None, "W") or not vocabulary.says_trouble(lowered.encode()):
+        return None
+    if record.level or vocabulary.says_warning(lowered.encode()):
+        return Error(scope, Grade.WARNING)
+    if not vocabulary.prose.isdisjoint(_WORD.findall(lowered)) or vocabulary.source_code.search(
+        record.message
+    ):
+        return None
+    says_failure = vocabulary.says_failure(lowered.encode())
+    return Error(scope, Grade.FAILURE if says_failure else Grade.COMPLAINT)

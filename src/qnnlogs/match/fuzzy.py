@@ -1,8 +1,8 @@
 """Guarded fuzzy matching, for a message that was reworded, cut or mistyped.
 
 No score tells "is supported" from "is NOT supported", or a stub from a skel. So rapidfuzz only mends single
-words, and the words must then line up with a signature's: none replaced by another, every code and file
-name equal, the same polarity.
+words, and the words must then line up with a signature's: every code and file name equal, the same polarity,
+and other words in the place of only a few of a long one.
 """
 
 import re
@@ -12,6 +12,7 @@ from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice
 
+from qnnlogs.kb import terms
 from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.vocabulary import Vocabulary
 from qnnlogs.match.fuzzy_words import LEAST_SHARE_KEPT, LONG_PHRASE, Alignment, Phrase, Tone, Word, align
@@ -29,7 +30,6 @@ _WORD = re.compile(r"\w+(?:'t|\.so|\.dll)?|\n")
 _PLAIN_WORD = re.compile(r"(?<![\w/\\])[A-Za-z_]{4,}\b(?!\.so|\.dll)")
 _EXACT_WORD = re.compile(r"^\d|\.|\d$")
 _CODE = re.compile(r"\b(?:0x[0-9a-f]+|\d{3,})\b", re.IGNORECASE)
-_ENDING = re.compile(r"(?<=...)(?:ations?|ating|ated|ates?|ing|ions?|ed|es|s|e)$")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +53,7 @@ class SimilarMatcher:
             | dict.fromkeys(vocabulary.error, Tone.ERROR)
             | dict.fromkeys(vocabulary.positive, Tone.POSITIVE)
         )
+        self._pointed = frozenset(map(_stem, vocabulary.pointed | vocabulary.essential))
         self._rules = [rule for rule in rules if rule.purpose == "match"]
         self._stem_of = {word: word for word in (*self._tones, *vocabulary.filler)}
         without_stem = set(self._stem_of)
@@ -154,7 +155,8 @@ class SimilarMatcher:
                 gaps.append(Tone.NONE)
         essential = {_stem(word) for word in self._vocabulary.essential}
         exact = frozenset(stem for stem in stems if stem in essential or _EXACT_WORD.search(stem))
-        return Phrase(tuple(stems), tuple(gaps), exact, min(stems, key=lambda stem: len(self._by_stem[stem])))
+        rarest = min(stems, key=lambda stem: len(self._by_stem[stem]))
+        return Phrase(tuple(stems), tuple(gaps), exact, self._pointed.intersection(stems), rarest)
 
     def _read_word(self, text: str, is_first: bool, is_last: bool) -> Word | None:
         """None for a word that carries no meaning."""
@@ -169,7 +171,8 @@ class SimilarMatcher:
             return None
         tones = {self._tones[word] for word in readings if word in self._tones}
         tone = next((tone for tone in (Tone.NEGATIVE, Tone.ERROR, Tone.POSITIVE) if tone in tones), Tone.NONE)
-        return Word(frozenset(self._stem_of.get(word) or _stem(word) for word in readings), tone)
+        stems = frozenset(self._stem_of.get(word) or _stem(word) for word in readings)
+        return Word(stems, tone, bool(stems & self._pointed or _EXACT_WORD.search(text)))
 
     def _mend(self, text: str) -> set[str]:
         """The known words that are one slip of the finger away."""
@@ -183,7 +186,7 @@ class SimilarMatcher:
 
 
 def _stem(word: str) -> str:
-    return word if _EXACT_WORD.search(word) else _ENDING.sub("", word)
+    return word if _EXACT_WORD.search(word) else terms.stem(word)
 
 
 def _overlap(first: Likeness, second: Likeness) -> bool:

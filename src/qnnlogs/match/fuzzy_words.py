@@ -10,6 +10,7 @@ from typing import NamedTuple
 LEAST_SHARE_KEPT = 0.6
 FEWEST_WORDS_KEPT = 3
 LONG_PHRASE = 4  # from this many words, one may be left out or put in
+WORDS_PER_SYNONYM = 3  # of a long phrase, one word in so many may be another
 WORDS_IN_A_CUT_VALUE = 4
 
 
@@ -24,6 +25,7 @@ class Tone(Flag):
 class Word(NamedTuple):
     stems: frozenset[str]  # several if it is a typo or a stump of several words
     tone: Tone
+    is_pointed: bool = False  # it has a near opposite, such as a stub has in a skel
 
 
 class Phrase(NamedTuple):
@@ -32,6 +34,7 @@ class Phrase(NamedTuple):
     stems: tuple[str, ...]
     gaps: tuple[Tone, ...]
     exact: frozenset[str]  # codes, file names and words such as "only", which must be there
+    pointed: frozenset[str]  # no other word may stand for one of these
     rarest: str  # the word that tells it best from other phrases
 
 
@@ -60,7 +63,41 @@ def align(phrase: Phrase, words: list[Word]) -> Alignment | None:
                     best = Alignment(
                         frozenset(at for _, at in pairs), letters, len(pairs) == len(phrase.stems)
                     )
-    return best
+    return best or _reworded(phrase, words, places)
+
+
+def _reworded(phrase: Phrase, words: list[Word], places: list[int]) -> Alignment | None:
+    """The whole phrase, word for word, but with other words in the place of a few."""
+    size = len(phrase.stems)
+    fewest_kept = max(LONG_PHRASE, size - size // WORDS_PER_SYNONYM)
+    for start in range(len(places) - size + 1) if size > LONG_PHRASE else ():
+        pairs, position = [], start
+        for index, stem in enumerate(phrase.stems):
+            if index and Tone.HOLE in phrase.gaps[index]:
+                ahead = (at for at in range(position, len(places)) if stem in words[places[at]].stems)
+                position = next(ahead, len(places))
+            if position >= len(places) or not _can_stand_for(words[places[position]], stem, phrase):
+                break
+            pairs.append((index, places[position]))
+            position += 1
+        kept = [(own, at) for own, at in pairs if phrase.stems[own] in words[at].stems]
+        if (
+            len(pairs) == size
+            and len(kept) >= fewest_kept
+            and _same_polarity(phrase, words, pairs, in_order=True)
+        ):
+            return Alignment(
+                frozenset(at for _, at in kept), sum(len(phrase.stems[own]) for own, _ in kept), False
+            )
+    return None
+
+
+def _can_stand_for(word: Word, stem: str, phrase: Phrase) -> bool:
+    if stem in word.stems:
+        return True
+    # "unload" is no other word for "load".
+    is_derived = any(other.endswith(stem) or stem.endswith(other) for other in word.stems)
+    return not (word.is_pointed or is_derived or stem in phrase.exact or stem in phrase.pointed)
 
 
 def _in_order(phrase: Phrase, content: list[frozenset[str]], start: int) -> Pairs | None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from qnnlogs.kb.rule import Rule
+from qnnlogs.match.errors import Error
 from qnnlogs.parse.record import Record
 
 LONGEST_TEXT = 4000  # characters of a line that are kept to be shown
@@ -29,6 +30,7 @@ class Hit:
     column: int = 0
     scope: str = "generic"
     similar: bool = False
+    end_column: int = 0  # of an exact match within one line
     rivals: tuple["Hit", ...] = ()  # more specific matches of the same words, which win if they hold
 
     @property
@@ -42,7 +44,7 @@ class Line:
 
     number: int
     text: str
-    record: Record  # far into a log, only an error line has more than its pid, tag and package
+    record: Record  # a mere notice has only its pid, tag and package
     names_qualcomm: bool
-    is_stack_error: bool  # an error of Qualcomm's stack or of a runtime above it
+    error: Error | None = None
     hits: list[Hit] = field(default_factory=list)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from qnnlogs.kb.load import Knowledge
-from qnnlogs.match.errors import is_bare_error, may_be_damaged
+from qnnlogs.match.errors import error_of, is_loose, may_be_error
 from qnnlogs.match.exact import ExactMatcher, Found, mark_rivals
 from qnnlogs.match.fuzzy_hits import similar_hits
 from qnnlogs.match.hit import LONGEST_TEXT, Hit, Line
@@ -13,11 +13,8 @@ from qnnlogs.match.scan import Scan
 from qnnlogs.match.sieve import Shape, Sieve, Voice
 from qnnlogs.options import Options
 from qnnlogs.parse.digits import mask_digits
-from qnnlogs.parse.record import Record
+from qnnlogs.parse.record import Record, parse_line
 from qnnlogs.parse.window import Window
-
-# What people paste by hand is short, and only that is worth trying line by line for damage.
-CLOSE_READING = 1 << 16
 
 
 class LineMatcher:
@@ -28,8 +25,7 @@ class LineMatcher:
         self._sieve = Sieve(self._exact, self._vocabulary)
         self._scan = Scan(knowledge, options.scanner)
         self.lines_read = 0
-        self._pids_of_the_stack: set[int | None] = {None}
-        self._has_processes = False  # whether the log names them, so that a bare line may continue one's
+        self._last_line = 0  # the last that was read
 
     def warnings(self) -> list[str]:
         too_slow = sorted(self._exact.too_slow)
@@ -38,17 +34,11 @@ class LineMatcher:
     def read(self, window: Window) -> Iterator[Line]:
         chunk, news = window.chunk, self._sieve.news
         start, number = 0, self.lines_read
-        while start < len(chunk) and window.offset + start < CLOSE_READING:
-            end = chunk.index(b"\n", start)
-            number += 1
-            if line := self._read_closely(window, number, start, chunk[start:end]):
-                yield line
-            start = end + 1
-        if (spans := self._scan.spans(chunk, start)) is None:
-            for raw in chunk[start:].split(b"\n")[:-1]:
+        if (spans := self._scan.spans(chunk)) is None:
+            for raw in chunk.split(b"\n")[:-1]:
                 number += 1
-                if raw and (new := news(raw)) and (line := self._read(window, number, start, raw, *new)):
-                    yield line
+                if raw and (new := news(raw)):
+                    yield from self._read_with_start(window, number, start, raw, *new)
                 start += len(raw) + 1
             self.lines_read = number
             return
@@ -56,64 +46,73 @@ class LineMatcher:
             if new := news(raw := chunk[line_start:end]):
                 number += _line_breaks(chunk[start:line_start])
                 start = line_start
-                if line := self._read(window, number + 1, start, raw, *new):
-                    yield line
+                yield from self._read_with_start(window, number + 1, start, raw, *new)
         self.lines_read = number + _line_breaks(chunk[start:])
 
     def read_message(self, number: int, text: str) -> Line | None:
         """A message that stands alone, such as one out of a trace."""
-        raw = " ".join(text.split()).encode(errors="replace")
-        return self._read_closely(Window(raw + b"\n"), number, 0, raw)
+        return self._read_closely(Window(" ".join(text.split()).encode(errors="replace") + b"\n"), number)
 
-    def _read_closely(self, window: Window, number: int, start: int, raw: bytes) -> Line | None:
-        if not raw.strip():
+    def _read_with_start(
+        self, window: Window, number: int, start: int, raw: bytes, shape: Shape, voice: Voice | None
+    ) -> Iterator[Line]:
+        """An alarming line may be the end of a message whose start, on the line above, looks like nothing."""
+        if shape.is_alarming and self._last_line < number - 1 and is_loose(mask_digits(raw)):
+            above = window.line_above(start)
+            if (line := self._read_closely(above, number - 1)) and line.hits:
+                yield line
+        self._last_line = number
+        if line := self._read(window, number, start, raw, shape, voice):
+            yield line
+
+    def _read_closely(self, alone: Window, number: int) -> Line | None:
+        if not (raw := alone.chunk[:-1]).strip():
             return None
-        return self._read(window, number, start, raw, self._sieve.shape(mask_digits(raw), closely=True), None)
+        shape = self._sieve.shape(mask_digits(raw))._replace(is_alarming=True)
+        return self._read(alone, number, 0, raw, shape, None)
 
     def _read(
         self, window: Window, number: int, start: int, raw: bytes, shape: Shape, voice: Voice | None
     ) -> Line | None:
-        """Close reading has no `voice`, since there every line counts."""
-        closely = voice is None
         text = raw.decode(errors="replace")
         found = self._exact.find(shape.rules, text)
-        if not (found or closely or shape.of_the_stack):
+        if not (found or shape.scope or shape.is_alarming):
             return None
         around = Neighbours(self._exact, window, start, start + len(raw))
-        if voice and not shape.may_be_error and (voice.origin.pid or not self._has_processes):
-            record = voice.origin
-        else:
-            record = around.record(text, has_processes=self._has_processes)
-        self._has_processes |= record.pid is not None or record.package is not None
-        is_error = shape.of_the_stack and record.is_error
-        is_error |= closely and is_bare_error(record, self._vocabulary, names_qualcomm=shape.names_qualcomm)
-        line = Line(number, text[:LONGEST_TEXT], record, shape.names_qualcomm, is_error)
-        matches = [(item, 0) for item in found] + (around.find_hidden(text, record, found) if closely else [])
-        self._add_hits(line, matches, voice)
-        if is_error or (closely and self._is_worth_a_guess(record, shape)):
-            line.hits += similar_hits(line, self._exact, self._knowledge)
-        if closely and shape.of_the_stack:
-            self._pids_of_the_stack.add(record.pid)
+        record = voice.origin if voice else around.record(text, has_processes=self._sieve.has_processes)
+        self._sieve.has_processes |= record.pid is not None or record.package is not None
+        line = Line(number, text[:LONGEST_TEXT], record, names_qualcomm=shape.scope == "qualcomm")
+        hidden = around.find_hidden(text, record, found) if shape.is_alarming else []
+        self._add_hits(line, [(item, 0) for item in found] + hidden, voice)
+        if shape.is_alarming:
+            scope = self._scope_of_chain(around, record) if record.is_link else shape.scope
+            line.error = error_of(record, scope, self._vocabulary)
+            if may_be_error(record, self._vocabulary) and (scope or record.pid is None):
+                line.hits += similar_hits(line, self._exact, self._knowledge)
         for hit in line.hits:
             around.complete(hit)
-        return line if line.hits or shape.of_the_stack or is_error else None
+        return line if line.hits or shape.scope or line.error else None
+
+    def _scope_of_chain(self, around: Neighbours, link: Record) -> str | None:
+        """A link is as severe as the head of its chain, and is Qualcomm's if the chain is. Sets its level."""
+        if not (chain := around.chain_above()):
+            return None
+        link.level = link.level or parse_line(chain[-1]).level
+        return self._vocabulary.scope_of(" ".join([*chain, link.message]).lower().encode())
 
     def _add_hits(self, line: Line, matches: list[tuple[Found, int]], voice: Voice | None) -> None:
         """Each match comes with how many further lines it takes."""
         for (rule, match), extra_lines in matches:
             values, end_line = rule.signature.values(match), line.number + extra_lines
-            line.hits.append(Hit(rule, line.number, end_line, line.text, values, match.start(), rule.scope))
+            hit = Hit(rule, line.number, end_line, line.text, values, match.start(), rule.scope)
+            hit.end_column = 0 if extra_lines else match.end()
+            line.hits.append(hit)
             if voice and rule.is_hint:
                 voice.told.add(rule)
             if "starts" in rule.means or "turn" in rule.means:
                 self._sieve.forget()
         if len(matches) > 1:
             mark_rivals(line.hits, [match for (_, match), _ in matches])
-
-    def _is_worth_a_guess(self, record: Record, shape: Shape) -> bool:
-        """Other processes' errors are not."""
-        is_ours = shape.of_the_stack or record.pid in self._pids_of_the_stack
-        return is_ours and may_be_damaged(record, self._vocabulary)
 
 
 def _line_breaks(text: bytes) -> int:

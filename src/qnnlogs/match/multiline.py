@@ -32,6 +32,11 @@ class Neighbours:
     def below(self, count: int) -> list[str]:
         return self.window.lines_after(self.end, count)
 
+    def chain_above(self) -> list[str]:
+        """The links above a link, nearest first, and then the head of their chain."""
+        above = self.above(NEARBY_LINES)
+        return above[: 1 + len(list(takewhile(_is_link, above)))]
+
     def record(self, text: str, *, has_processes: bool) -> Record:
         """A line without a header of its own belongs to the header above it, if it continues that."""
         record = parse_line(text)
@@ -93,8 +98,7 @@ class Neighbours:
             return
         below = self.below(NEARBY_LINES)
         extra += len(list(takewhile(_is_link, below[extra:])))
-        above = self.above(NEARBY_LINES) if _is_link(text) else []
-        above = above[: 1 + len(list(takewhile(_is_link, above)))]
+        above = self.chain_above() if _is_link(text) else []
         hit.line, hit.end_line = hit.line - len(above), hit.line + extra
         hit.column += sum(len(line[:LONGEST_TEXT]) + 1 for line in above)
         hit.text = "\n".join(line[:LONGEST_TEXT] for line in (*reversed(above), text, *below[:extra]))

@@ -1,14 +1,13 @@
 """Finds the lines of a chunk that can matter. Any line that it passes over could match nothing."""
 
 import os
-import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from qnnlogs.errors import QnnlogsError
 from qnnlogs.kb.load import Knowledge
-from qnnlogs.match.exact import words_of
+from qnnlogs.match.errors import LEVELS, LOGCAT_STARTS
 from qnnlogs.options import Scanner
 
 WORTH_A_SCAN = 1 << 21  # bytes; below this, trying each line is quicker than building a scanner
@@ -16,8 +15,7 @@ DENSE_BYTES_PER_LINE = 600  # with lines passing more often than this, the scan 
 DENSE_SAMPLE = 1 << 17
 CHUNKS_BETWEEN_PROBES = 32
 
-Sought = set[tuple[bytes, bytes]]  # each literal, with a whole word that its lines hold, or b""
-Finder = Callable[[bytes], list[int]]  # a position inside each line that holds a literal
+Finder = Callable[[bytes], list[int]]  # a position inside each line that is sought
 
 
 class Scan:
@@ -30,8 +28,8 @@ class Scan:
         self._bytes_seen = 0
         self._skip = 0
 
-    def spans(self, chunk: bytes, start: int) -> Iterator[tuple[int, int]] | None:
-        """Where each line after `start` that can matter begins and ends, or None for "try them all"."""
+    def spans(self, chunk: bytes) -> Iterator[tuple[int, int]] | None:
+        """Where each line that can matter begins and ends, or None for "try them all"."""
         self._bytes_seen += len(chunk)
         is_short = self._scanner == "auto" and self._bytes_seen < WORTH_A_SCAN
         if self._scanner == "off" or is_short:
@@ -40,10 +38,10 @@ class Scan:
             self._skip -= 1
             return None
         self._finder = self._finder or self._build()
-        return self._lines_at(chunk, start, sorted(self._finder(chunk)))
+        return self._lines_at(chunk, sorted(self._finder(chunk)))
 
-    def _lines_at(self, chunk: bytes, end: int, positions: list[int]) -> Iterator[tuple[int, int]]:
-        passed = 0
+    def _lines_at(self, chunk: bytes, positions: list[int]) -> Iterator[tuple[int, int]]:
+        passed = end = 0
         for position in positions:
             if position >= end:
                 start = chunk.rfind(b"\n", 0, position) + 1
@@ -54,25 +52,41 @@ class Scan:
             self._skip = CHUNKS_BETWEEN_PROBES
 
     def _build(self) -> Finder:
-        sought = {(anchor.encode(), b"") for anchor in self._knowledge.vocabulary.anchors}
-        for rule in self._knowledge.rules:
-            pairs = zip(rule.signature.literals, rule.signature.keys, strict=True)
-            sought |= {(literal.encode(), key.encode()) for literal, key in pairs}
+        vocabulary = self._knowledge.vocabulary
+        literals = {*vocabulary.anchors}.union(*(rule.signature.literals for rule in self._knowledge.rules))
+        patterns = [_escaped(literal) for literal in sorted(literals)]
+        trouble = "|".join(_escaped(word.strip("*")) for word in vocabulary.trouble_words)
+        # The second way lets in a word that begins just where the line parts from logcat's.
+        patterns.append(rf"(?m:^)(?:{_unlike(LOGCAT_STARTS)}[^\n]*|[0-9 :.-]*[^\n]?)(?:{trouble})")
         if self._scanner != "portable":
             try:
-                return _native_finder(sought)
+                return _native_finder(patterns)
             except Exception as error:  # not installed, or this CPU lacks the instructions that it needs
                 if self._scanner == "native":
                     raise QnnlogsError(f"the native scanner cannot be used: {error}") from None
-        return _portable_finder(sought)
+        return _portable_finder(patterns)
 
 
-def _native_finder(sought: Sought) -> Finder:
+def _escaped(literal: str) -> str:
+    return "".join(
+        chr(byte) if chr(byte).isalnum() and byte < 128 else rf"\x{byte:02x}" for byte in literal.encode()
+    )
+
+
+def _unlike(starts: Iterable[str]) -> str:
+    """A pattern for a line's start, up to where it differs from all of these: no engine looks ahead."""
+    rests: defaultdict[str, list[str]] = defaultdict(list)
+    for start in starts:
+        rests[{"0": "0-9", "L": LEVELS}.get(start[0]) or _escaped(start[0])].append(start[1:])
+    ways = [f"(?-i:[{first}]){_unlike(rest)}" for first, rest in rests.items() if all(rest)]
+    return "(?:" + "|".join([rf"(?-i:[^{''.join(rests)}\n])", *ways]) + ")"
+
+
+def _native_finder(patterns: list[str]) -> Finder:
     import hyperscan
 
     database = hyperscan.Database()
-    literals = sorted({literal for literal, _ in sought})
-    database.compile(expressions=literals, flags=hyperscan.HS_FLAG_CASELESS, literal=True)
+    database.compile(expressions=[pattern.encode() for pattern in patterns], flags=hyperscan.HS_FLAG_CASELESS)
 
     def note(_id: int, _start: int, end: int, _flags: int, positions: Any) -> None:
         positions.append(end - 1)
@@ -85,33 +99,21 @@ def _native_finder(sought: Sought) -> Finder:
     return find
 
 
-def _portable_finder(sought: Sought) -> Finder:
-    """A chunk has few distinct words, and few literals have all of theirs among them."""
-    by_key: defaultdict[bytes, list[tuple[bytes, set[bytes], list[bytes]]]] = defaultdict(list)
-    for literal, key in sought:
-        inner = set(re.findall(rb"(?<=[^a-z])[a-z]+(?=[^a-z])", literal))
-        # The words at a literal's edges may be parts of longer ones.
-        by_key[key].append(
-            (literal, inner, [word for word in words_of(literal) if word not in {key, *inner}])
-        )
+def _portable_finder(patterns: list[str]) -> Finder:
+    import re2
+
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.case_sensitive, options.never_capture, options.log_errors = False, True, False
+    options.max_mem = 256 << 20  # with too little for its automaton, it is silently 60 times slower
+    search = re2.compile("|".join(patterns).encode(), options).search
 
     def find(chunk: bytes) -> list[int]:
-        lowered = chunk.lower()
-        words = {b"", *words_of(lowered)}
-        joined = b" ".join(words)
-        possible = {
-            literal
-            for key in by_key.keys() & words
-            for literal, inner, edges in by_key[key]
-            if inner <= words and all(edge in joined for edge in edges)
-        }
-        return [position for literal in possible for position in _lines_with(literal, lowered)]
+        positions: list[int] = []
+        start = 0
+        while match := search(chunk, start):
+            positions.append(match.end() - 1)
+            start = chunk.index(b"\n", positions[-1]) + 1
+        return positions
 
     return find
-
-
-def _lines_with(literal: bytes, text: bytes) -> Iterator[int]:
-    position = text.find(literal)
-    while position >= 0:
-        yield position
-        position = text.find(literal, text.index(b"\n", position))

@@ -1,11 +1,11 @@
 """Decides cheaply whether a line needs a closer look. In a verbose log, most lines end here."""
 
-import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.vocabulary import Vocabulary
+from qnnlogs.match.errors import is_loose, may_be_error
 from qnnlogs.match.exact import ExactMatcher
 from qnnlogs.parse.digits import mask_digits
 from qnnlogs.parse.record import Record, parse_line
@@ -15,18 +15,13 @@ MOST_REMEMBERED = 20_000
 MOST_VOICES = 500
 LONGEST_REMEMBERED = 500
 
-# Every envelope that says "error" has one of these.
-_ERROR_SIGN = re.compile(rb"[EFA](?![a-z])(?<![A-Za-z0-9_].)|rror|xception|CRITICAL|what\(\)|_state\.")
-_NAMES_QUALCOMM, _OF_THE_STACK = object(), object()
-
 
 class Shape(NamedTuple):
     """What holds for all lines that differ only in their digits."""
 
     rules: list[Rule]  # those that may match
-    names_qualcomm: bool
-    of_the_stack: bool
-    may_be_error: bool
+    scope: str | None  # of its words of the stack
+    is_alarming: bool  # then it is worth a close reading, for damage and for errors that no entry knows
 
 
 @dataclass(slots=True)
@@ -40,44 +35,53 @@ class Voice:
 class Sieve:
     def __init__(self, matcher: ExactMatcher, vocabulary: Vocabulary) -> None:
         self._matcher = matcher
-        self._names_qualcomm = vocabulary.names_qualcomm
-        self._of_the_stack = vocabulary.stack.search
+        self._vocabulary = vocabulary
+        self.has_processes = False  # whether the log names them, so that a bare line may continue one's
         self._shapes: dict[bytes, Shape] = {}
         self._headers: dict[bytes, tuple[slice, str | None]] = {}
         self._voices: dict[tuple[bytes, str | None], Voice] = {}
 
-    def shape(self, template: bytes, *, closely: bool) -> Shape:
-        lowered = template.lower()
-        names_qualcomm = self._names_qualcomm(lowered)
-        of_the_stack = names_qualcomm or self._of_the_stack(lowered) is not None
-        if closely or of_the_stack:
-            lowered = b" ".join(lowered.split())
-        may_be_error = of_the_stack and _ERROR_SIGN.search(template) is not None
-        return Shape(self._matcher.candidates(lowered), names_qualcomm, of_the_stack, may_be_error)
+    def shape(self, template: bytes) -> Shape:
+        vocabulary, lowered = self._vocabulary, template.lower()
+        scope, loose = vocabulary.scope_of(lowered), is_loose(template)
+        rules = self._matcher.candidates(b" ".join(lowered.split()) if scope or loose else lowered)
+        may_be_kernel = scope is None and vocabulary.names_kernel_dsp(lowered)
+        if not (scope or may_be_kernel or (loose and (rules or vocabulary.says_trouble(lowered)))):
+            return Shape(rules, None, is_alarming=False)
+        record = parse_line(template.decode(errors="replace"))
+        if scope in (None, "generic") and record.is_qualcomm:
+            scope = "npu"
+        elif may_be_kernel and (record.is_kernel or record.tag == "kernel"):
+            scope = "dsp"
+        return Shape(rules, scope, bool(scope or loose) and may_be_error(record, vocabulary))
 
-    def news(self, raw: bytes) -> tuple[Shape, Voice] | None:
-        """The line's shape without the hints that its process already gave, or None if nothing is left."""
+    def news(self, raw: bytes) -> tuple[Shape, Voice | None] | None:
+        """The line's shape without the hints that its process already gave, or None if nothing is left.
+
+        A line without a voice has to be parsed to tell whose it is.
+        """
         template = mask_digits(raw)
         if (shape := self._shapes.get(template)) is None:
-            shape = self.shape(template, closely=False)
+            shape = self.shape(template)
             if len(self._shapes) >= MOST_REMEMBERED:
                 self._shapes.clear()
             if len(template) <= LONGEST_REMEMBERED:
                 self._shapes[template] = shape
-        rules, names_qualcomm, of_the_stack, may_be_error = shape
-        if not (rules or of_the_stack):
+        rules, scope, is_alarming = shape
+        if is_alarming:
+            return shape, None
+        if not (rules or scope):
             return None
         head = template[:HEADER_BYTES]
         digits, name = self._headers.get(head) or self._read_header(head)
         voice = self._voices.get((raw[digits], name)) or self._add_voice((raw[digits], name), raw)
+        if voice.origin.pid is None and self.has_processes:
+            return shape, None
         told = voice.told
-        role = _NAMES_QUALCOMM if names_qualcomm else _OF_THE_STACK
-        if told.issuperset(rules) and not may_be_error and (role in told or not of_the_stack):
+        if told.issuperset(rules) and (scope is None or scope in told):
             return None
-        if of_the_stack:
-            told.add(role)
-        rules = [rule for rule in rules if rule not in told]
-        return Shape(rules, names_qualcomm, of_the_stack, may_be_error), voice
+        told.add(scope)
+        return Shape([rule for rule in rules if rule not in told], scope, is_alarming), voice
 
     def forget(self) -> None:
         """A new attempt has to give its hints anew."""

@@ -22,6 +22,8 @@ class Record:
     package: str | None = None
     component: str | None = None
     exception: str | None = None
+    is_qualcomm: bool = False  # by the form of its logger
+    is_kernel: bool = False
     is_link: bool = False  # a `└` link of a status chain
     is_frame: bool = False  # of an exception's stack trace
     is_heading: bool = False  # the header of the lines below it, as in `logcat -v long`
@@ -76,7 +78,7 @@ def _set_field(record: Record, name: str, value: str) -> None:
         record.component = value
     elif name == "exception":
         record.exception, record.level = value, "F" if record.level == "F" else "E"
-    elif name in ("link", "frame", "heading"):
+    elif name in ("qualcomm", "kernel", "link", "frame", "heading"):
         setattr(record, f"is_{name}", True)
     elif getattr(record, name) is None:
         setattr(record, name, value.strip() or None)

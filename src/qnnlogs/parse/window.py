@@ -27,6 +27,12 @@ class Window:
             text = self.before[start - REACH :] + self.chunk[:start]
         return [line.decode(errors="replace") for line in text.rsplit(b"\n", count + 1)[-2:0:-1]]
 
+    def line_above(self, start: int) -> "Window":
+        """The line above the one that begins at `start`, as a chunk of its own."""
+        text = (self.before + self.chunk[max(start - REACH, 0) : start])[-REACH:]
+        begin = text.rfind(b"\n", 0, -1) + 1
+        return Window(text[begin:], 0, text[:begin], self.chunk[start : start + REACH] + self.after)
+
     def lines_after(self, end: int, count: int) -> list[str]:
         """The lines below the one whose line break is at `end`."""
         text = self.chunk[end + 1 : end + 1 + REACH]

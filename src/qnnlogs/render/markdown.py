@@ -17,7 +17,9 @@ from qnnlogs.render.words import (
     echoes_in_words,
     environment_in_words,
     fix_in_words,
+    is_lead,
     is_undecided,
+    new_entry_command,
 )
 from qnnlogs.report import Cause, DecodedCode, Diagnosis, Fix, Placement, Profile, RejectedNode, Report, Role
 
@@ -64,7 +66,13 @@ def answer(report: Report, *, everything: bool = False) -> list[str]:
     """The cause with its fixes, then what else went wrong."""
     blocks = []
     for cause in with_role(report, "cause"):
-        blocks += [f"**Cause:** {_title(cause)}", *_advice(cause, everything)]
+        if not is_lead(cause):
+            blocks += [f"**Cause:** {_title(cause)}", *_advice(cause, everything)]
+            continue
+        blocks += [f"**Likely:** {_title(cause)}\\\n{prose(cause.reason)}", *_advice(cause, everything)]
+        if cause.related:
+            blocks.append(f"**Nearest entries:** {', '.join(map(code, cause.related))}")
+        blocks.append(f"Once you know the fix, draft an entry: {code(new_entry_command(report, cause))}")
     others, left_out = _first(with_role(report, "contributing"), _FIXES, everything)
     for other in others:
         blocks.append(f"**Also:** {_title(other)}\\\n{prose(other.reason)}")
@@ -123,7 +131,7 @@ def bullets(heading: str, texts: Sequence[str]) -> list[str]:
 
 def _title(diagnosis: Diagnosis) -> str:
     repeats = f" ({diagnosis.count:,} times)" if diagnosis.count > 1 else ""
-    doubt = " (only similar to a known message)" if diagnosis.match == "similar" else ""
+    doubt = " (a lead, not a known cause)" if is_lead(diagnosis) else ""
     return prose(diagnosis.title) + repeats + doubt
 
 
@@ -140,7 +148,7 @@ def _advice(diagnosis: Diagnosis, everything: bool) -> list[str]:
     fixes = [list_item(f"{number}.", _fix(fix, causes)) for number, fix in enumerate(diagnosis.fixes, 1)]
     shown = len(fixes) if everything else _FIXES
     if fixes:
-        blocks += ["**Fix**", *fixes[:shown]]
+        blocks += ["**Try**" if is_lead(diagnosis) else "**Fix**", *fixes[:shown]]
     if fixes[shown:]:
         blocks.append(folded("More fixes", fixes[shown:]))
     checks = [

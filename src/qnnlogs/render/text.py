@@ -1,11 +1,19 @@
 """A report for the terminal: the answer first, in as much detail as fits one screen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from qnnlogs.parse.record import parse_line
 from qnnlogs.render.figures import add_placement, add_profile
 from qnnlogs.render.layout import Page, Screen
-from qnnlogs.render.words import UNDECIDED, cause_in_words, environment_in_words, fix_in_words, is_undecided
+from qnnlogs.render.words import (
+    UNDECIDED,
+    cause_in_words,
+    environment_in_words,
+    fix_in_words,
+    is_lead,
+    is_undecided,
+    new_entry_command,
+)
 from qnnlogs.report import Cause, DecodedCode, Diagnosis, Evidence, Fix, Report
 
 VERDICT_STYLES = {
@@ -72,6 +80,9 @@ def _page(report: Report, screen: Screen, detail: _Detail) -> Page:
         add_profile(page, report.profile, detail.others + 4)
     for index, step in enumerate(report.next_steps):
         page.paragraph(step, label="" if index else "Next", lead="- " if len(report.next_steps) > 1 else "")
+    for lead in filter(is_lead, report.diagnoses[:1]):
+        if lead.role == "cause":
+            page.row(f"{new_entry_command(report, lead)}  # once you know the fix", "dim", label="Add it")
     _add_in_brief(page, [item for item in report.diagnoses if item.role == "harmless"], "Ignore", detail)
     for index, note in enumerate(report.notes):
         page.paragraph(note, label="" if index else "Note")
@@ -81,14 +92,19 @@ def _page(report: Report, screen: Screen, detail: _Detail) -> Page:
 
 
 def _is_news(diagnosis: Diagnosis, report: Report) -> bool:
-    """An echo in the cause's own line only names the wrapper around it."""
+    """A consequence in the cause's own line only names the wrapper around it."""
     return (
         diagnosis.role != "consequence" or diagnosis.evidence[0].line != report.diagnoses[0].evidence[0].line
     )
 
 
 def _add_in_full(page: Page, diagnosis: Diagnosis, label: str, detail: _Detail) -> None:
-    page.paragraph(_title(diagnosis), "bold", label=label, label_style="red" if label == "Cause" else "bold")
+    if label == "Cause" and is_lead(diagnosis):
+        page.paragraph(diagnosis.title + _repeats(diagnosis.count), label="Likely", label_style="yellow")
+    else:
+        page.paragraph(
+            _title(diagnosis), "bold", label=label, label_style="red" if label == "Cause" else "bold"
+        )
     _add_evidence(page, diagnosis.evidence, detail)
     page.paragraph(diagnosis.explanation)
     if detail is _EVERYTHING or diagnosis.match == "similar":
@@ -96,13 +112,20 @@ def _add_in_full(page: Page, diagnosis: Diagnosis, label: str, detail: _Detail) 
     _add_codes(page, diagnosis.codes, detail)
     if diagnosis.role == "consequence":
         return
+    for index, name in enumerate(diagnosis.related):
+        page.row(f"qnnlogs kb show {name}", "cyan", label="" if index else "Near")
     _add_causes(page, diagnosis.causes, detail)
     for number, fix in enumerate(diagnosis.fixes[: page.first(detail.fixes, len(diagnosis.fixes))], 1):
-        _add_fix(page, number, fix, diagnosis.causes, detail)
+        _add_fix(page, number, fix, diagnosis, _without_steps(detail, diagnosis))
     if detail is _EVERYTHING:
         page.paragraph(f"Holds for: {diagnosis.versions}" if diagnosis.versions else "")
         page.row(f"qnnlogs kb show {diagnosis.id}", "dim", label="Entry")
         page.row()
+
+
+def _without_steps(detail: _Detail, diagnosis: Diagnosis) -> _Detail:
+    """Lines to paste would make a lead look like an answer."""
+    return replace(detail, steps=0) if is_lead(diagnosis) and detail is not _EVERYTHING else detail
 
 
 def _add_causes(page: Page, causes: list[Cause], detail: _Detail) -> None:
@@ -134,19 +157,19 @@ def _add_evidence(page: Page, evidence: list[Evidence], detail: _Detail) -> None
         page.quote(number, text, most_rows=detail.quote_rows, focus=focus)
 
 
-def _add_fix(page: Page, number: int, fix: Fix, causes: list[Cause], detail: _Detail) -> None:
+def _add_fix(page: Page, number: int, fix: Fix, diagnosis: Diagnosis, detail: _Detail) -> None:
     effect = " This changes the model's results." if fix.changes_results else ""
     page.paragraph(
-        fix_in_words(fix, causes) + effect,
-        label="Fix" if number == 1 else "",
-        label_style="green",
+        fix_in_words(fix, diagnosis.causes) + effect,
+        label="" if number > 1 else "Try" if is_lead(diagnosis) else "Fix",
+        label_style="yellow" if is_lead(diagnosis) else "green",
         lead=f"{number}. ",
     )
     rows = [row for step in fix.steps for row in step.split("\n")]
     # Half a snippet would be pasted as if it were whole.
     for row in rows[: page.first(detail.steps, len(rows))]:
         page.row(f"     {row}", "cyan")
-    if len(rows) > detail.steps:
+    if len(rows) > detail.steps > 0:
         page.row(f"     ... ({len(rows) - detail.steps} more lines with --all)", "dim")
     page.paragraph(fix.caveat or "", lead="   ")
     if fix.reproduced_with:
@@ -175,9 +198,11 @@ def _add_in_brief(page: Page, found: list[Diagnosis], label: str, detail: _Detai
 
 
 def _add_unexplained(page: Page, report: Report, detail: _Detail) -> None:
-    if not (errors := report.unexplained):
+    shown = {place.line for item in report.diagnoses if item.role == "cause" for place in item.evidence}
+    if not (errors := [error for error in report.unexplained if error.line not in shown]):
         return
-    count = "1 error line" if len(errors) == 1 else f"{len(errors)} error lines"
+    more = "" if errors == report.unexplained else "more "
+    count = f"1 {more}error line" if len(errors) == 1 else f"{len(errors)} {more}error lines"
     page.paragraph(f"{count} that the knowledge base does not know:", label="Unknown", label_style="yellow")
     for error in errors[: page.first(detail.others or 1, len(errors))]:
         text = error.text if detail is _EVERYTHING else _message(error.text)

@@ -1,10 +1,11 @@
 """Wording that the text, Markdown and terminal UI share."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from qnnlogs.report import Cause, Environment, Fix, RejectedNode, Verification
+from qnnlogs.report import Cause, Diagnosis, Environment, Fix, RejectedNode, Report, Verification
 
 HOW_KNOWN: dict[Verification, str] = {
     "reproduced": "the qnnlogs lab provokes the fault, and this clears it",
@@ -24,6 +25,17 @@ def environment_in_words(facts: Environment) -> str:
         facts.platform and facts.platform.capitalize(),
     ]
     return ", ".join(filter(None, parts))
+
+
+def is_lead(diagnosis: Diagnosis) -> bool:
+    """Whether it only points the way: the line resembles a known one, or no entry knows it."""
+    return diagnosis.match == "similar"
+
+
+def new_entry_command(report: Report, diagnosis: Diagnosis) -> str:
+    """The command that drafts an entry for a lead's line."""
+    name = report.source if re.fullmatch(r"[\w./][\w./+-]*", report.source) else "LOG"
+    return f"qnnlogs kb new {name}:{diagnosis.evidence[0].line}"
 
 
 UNDECIDED = "The log does not decide between these reasons."

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.vocabulary import Vocabulary
+from qnnlogs.match.errors import Error
 from qnnlogs.match.hit import Hit, Line, Place
 
 FIRST_PLACES = 8
@@ -23,9 +24,14 @@ class Process:
     key: int | str | None  # its pid, or else its package; None for lines that show neither
     turn: int  # how many people spoke before, in a pasted thread
     names: set[str] = field(default_factory=set)
-    uses_qualcomm: bool = False
+    names_qualcomm: bool = False
+    has_its_logger: bool = False  # lines in a form that only Qualcomm's stack is known to print
     uses_other_vendor: bool = False
     speaks_for: int | None = None  # the crashed process, if this one writes its tombstone
+
+    @property
+    def uses_qualcomm(self) -> bool:
+        return self.names_qualcomm or (self.has_its_logger and not self.uses_other_vendor)
 
 
 @dataclass(slots=True)
@@ -48,7 +54,7 @@ class Attempt:
     first_line: int
     last_line: int
     hits: dict[Rule, dict[object, tuple[Hit, Tally]]] = field(default_factory=dict)
-    errors: dict[str, Tally] = field(default_factory=dict)  # error lines, by their message
+    errors: dict[Error, dict[str, Tally]] = field(default_factory=dict)  # by kind, then by message
     events: list[Hit] = field(default_factory=list)
     has_stopped: bool = False
 
@@ -61,6 +67,7 @@ class Collector:
         self.process_names: dict[int, str] = {}
         self._current: dict[int | str | None, Attempt] = {}
         self._turn = 0
+        self._last_named_line = 0  # the last of Qualcomm's that says which process wrote it
         self._tallies = 0
         self._events = 0
         self.events_end_at: int | None = None  # the line from which they were no longer kept
@@ -72,14 +79,16 @@ class Collector:
         attempt = self._attempt_of(line)
         process, record = attempt.process, line.record
         attempt.last_line = line.number
-        process.uses_qualcomm |= line.names_qualcomm
+        process.names_qualcomm |= line.names_qualcomm
         if (record.tag or record.package) and len(process.names) < MOST_NAMES:
             process.names.update(filter(None, (record.tag, record.package)))
         for hit in line.hits:
             self._add_hit(attempt, hit)
-        if line.is_stack_error and record.message:
+        if line.error:
+            process.has_its_logger |= line.error.scope == "npu"
             key = _NUMBER.sub("#", record.message[:300])
-            self._add_error(attempt, key, Place(line.number, line.number, line.text))
+            errors = attempt.errors.setdefault(line.error, {})
+            self._add_error(errors, key, Place(line.number, line.number, line.text))
 
     def _attempt_of(self, line: Line) -> Attempt:
         record = line.record
@@ -91,7 +100,11 @@ class Collector:
             self._turn += 1
             self._current = {}
         attempt = self._current.get(key)
-        if attempt is None or (attempt.has_stopped and "starts" in means):
+        # Each stretch of headerless lines joins the run beside it.
+        is_new_stretch = key is None and attempt is not None and attempt.last_line < self._last_named_line
+        if key is not None and line.names_qualcomm:
+            self._last_named_line = line.number
+        if attempt is None or is_new_stretch or (attempt.has_stopped and "starts" in means):
             self._new_since_thinning += 1
             is_full = len(self.attempts) >= MOST_ATTEMPTS or self._tallies >= MOST_TALLIES // 2
             if is_full and self._new_since_thinning > max(len(self.attempts) // 4, FEWEST_TO_THIN):
@@ -107,7 +120,7 @@ class Collector:
             self._note_marker(attempt, hit)
         elif rule.purpose == "match" and not hit.similar:
             attempt.has_stopped |= rule.stops and hit.scope != "generic"
-            process.uses_qualcomm |= hit.scope == "qualcomm"
+            process.names_qualcomm |= hit.scope == "qualcomm"
         variants = attempt.hits.setdefault(rule, {})
         values = tuple(hit.values.values())
         key: object = (values, hit.similar, tuple(rival.rule for rival in hit.rivals))
@@ -126,7 +139,7 @@ class Collector:
 
     def _note_marker(self, attempt: Attempt, hit: Hit) -> None:
         process, values = attempt.process, hit.values
-        process.uses_qualcomm |= "qualcomm" in hit.rule.means
+        process.names_qualcomm |= "qualcomm" in hit.rule.means
         process.uses_other_vendor |= "other-vendor" in hit.rule.means
         if (pid := values.get("process_id", "")).isdecimal() and len(pid) < 8:
             if "dumps" in hit.rule.means:
@@ -139,8 +152,7 @@ class Collector:
         elif hit.event:
             self.events_end_at = self.events_end_at or hit.line
 
-    def _add_error(self, attempt: Attempt, key: str, place: Place) -> None:
-        errors = attempt.errors
+    def _add_error(self, errors: dict[str, Tally], key: str, place: Place) -> None:
         if key not in errors and errors and (len(errors) >= MOST_VARIANTS or self._tallies >= MOST_TALLIES):
             key = next(reversed(errors))
         if key in errors:
@@ -168,7 +180,9 @@ class Collector:
         self.attempts = kept
         alive = set(kept)
         self._current = {key: attempt for key, attempt in self._current.items() if attempt in alive}
-        self._tallies = sum(len(item.errors) + sum(map(len, item.hits.values())) for item in kept)
+        self._tallies = sum(
+            sum(map(len, item.errors.values())) + sum(map(len, item.hits.values())) for item in kept
+        )
         self._events = sum(len(item.events) for item in kept)
         self._new_since_thinning = 0
 

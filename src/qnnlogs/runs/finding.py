@@ -22,8 +22,16 @@ class Finding:
     ruled_out: bool = False  # shown as harmless, for its entry's `otherwise`
     hits: list[Hit] = field(default_factory=list)  # one for each distinct set of values
     clues: dict[str, Hit] = field(default_factory=dict)  # those of its entry that the run has, by signature
+    # Of an error that no entry knows, for which `entry` is the general one of its kind:
+    related: list[str] = field(default_factory=list)
+    read_from: list[str] = field(default_factory=list)
+    leads_to: list["Finding"] = field(default_factory=list)
     role: Role = "harmless"
     reason: str = ""
+
+    @property
+    def is_unknown(self) -> bool:
+        return bool(self.entry.reads_as)
 
     @property
     def is_harmless(self) -> bool:

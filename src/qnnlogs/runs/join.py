@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from qnnlogs.kb.vocabulary import Vocabulary
+from qnnlogs.match.errors import Error
 from qnnlogs.match.hit import Hit
 from qnnlogs.options import Options
 from qnnlogs.runs.attempts import Attempt, Collector, Process, Tally
 
-LONGEST_EXCERPT = 300  # lines; a longer log was captured whole, not picked out as being about the NPU
 TASK_NAME_LENGTH = 15  # the kernel keeps this much of the end of a process's name
 
 
@@ -19,7 +19,6 @@ class Run:
     attempt: Attempt
     uses_qualcomm: bool
     uses_other_vendor: bool = False
-    is_picked_out: bool = True  # the user chose these lines, by pasting them or by --pid
     joined: list[Attempt] = field(default_factory=list)
 
     @property
@@ -44,13 +43,20 @@ class Run:
         )
         return max(lines, default=None)
 
-    def counts(self, hit: Hit) -> bool:
-        """Whether the message says something about a Qualcomm NPU here."""
-        if self.uses_qualcomm:
-            return True
-        if hit.scope == "generic" or ((hit.similar or hit.scope == "dsp") and not self.is_picked_out):
-            return False
-        return hit.scope != "npu" or not self.uses_other_vendor
+    def last_known_line(self) -> int:
+        """The last line in which Qualcomm's stack says something that the knowledge base knows."""
+        own = (tally for hit, tally in self.hits("match") if hit.scope == "qualcomm")
+        return max([self.last_line_meaning("qualcomm") or 0, *(tally.places[-1].line for tally in own)])
+
+    def counts(self, scope: str) -> bool:
+        """Whether a message of that scope says something about a Qualcomm NPU here."""
+        return self.uses_qualcomm or (scope != "generic" and (scope != "npu" or not self.uses_other_vendor))
+
+    def errors(self, *, of_any_program: bool) -> Iterator[tuple[Error, Tally]]:
+        for part in self.parts:
+            for error, tallies in part.errors.items():
+                if of_any_program or self.counts(error.scope or "generic"):
+                    yield from ((error, tally) for tally in tallies.values())
 
 
 @dataclass(slots=True)
@@ -105,18 +111,22 @@ def _sort_attempts(attempts: list[Attempt], processes: _Processes, found: Runs) 
             found.others.append(attempt)
         else:
             own.append(attempt)
+    cut = {attempt: whole for attempt in own if (whole := _with_whole_header(attempt, own))}
+    own = [attempt for attempt in own if attempt not in cut]
     pids = {attempt.process.key for attempt in own}
     dumps = [attempt for attempt in own if _subject(attempt.process) in pids - {attempt.process.key}]
-    with_qualcomm = {_subject(item.process) or item.process.key for item in own if item.process.uses_qualcomm}
+    processes_using = [item.process for item in own if item.process.uses_qualcomm]
+    processes_using += [whole for item, whole in cut.items() if item.process.uses_qualcomm]
+    with_qualcomm = {_subject(process) or process.key for process in processes_using}
     runs = [
         Run(attempt, (_subject(attempt.process) or attempt.process.key) in with_qualcomm)
         for attempt in own
         if attempt not in dumps
     ]
-    for dump in dumps:
-        crashed = [run for run in runs if run.attempt.process.key == dump.process.speaks_for]
-        if crashed:
-            _nearest(crashed, dump).joined.append(dump)
+    owners = {dump: dump.process.speaks_for for dump in dumps} | {part: it.key for part, it in cut.items()}
+    for part, owner in owners.items():
+        if its_runs := [run for run in runs if run.attempt.process.key == owner]:
+            _nearest(its_runs, part).joined.append(part)
     if with_qualcomm:
         found.others += [part for run in runs if not run.uses_qualcomm for part in run.parts]
         runs = [run for run in runs if run.uses_qualcomm]
@@ -127,10 +137,19 @@ def _sort_attempts(attempts: list[Attempt], processes: _Processes, found: Runs) 
     for run in runs:
         run.uses_qualcomm |= processes.options.assume_qualcomm
         run.uses_other_vendor = any(part.process.uses_other_vendor for part in (*run.parts, *helpers))
-        run.is_picked_out = processes.is_narrowed or processes.collector.lines_read <= LONGEST_EXCERPT
-        if not (run.uses_qualcomm or run.is_picked_out or run.attempt.process.key is None):
-            found.others.append(run.attempt)
     found.runs += runs
+
+
+def _with_whole_header(attempt: Attempt, attempts: list[Attempt]) -> Process | None:
+    """The process that wrote these lines, if a cut header left only the end of its name or pid."""
+    key = attempt.process.key
+    if isinstance(key, int) and attempt.last_line > 1:
+        return None
+    for other in (item.process for item in attempts if isinstance(item.process.key, int)):
+        names = other.names if isinstance(key, str) else {str(other.key)}
+        if other.key != key and any(name.endswith(str(key)) for name in names):
+            return other
+    return None
 
 
 def _with_helpers(runs: list[Run], helpers: list[Attempt]) -> list[Run]:

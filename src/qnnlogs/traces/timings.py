@@ -46,7 +46,7 @@ class Row(NamedTuple):
 
 def op_name(identifier: str) -> str:
     """`/y/Softmax:OpId_49 (cycles)` is `/y/Softmax`."""
-    return _OP_SUFFIX.sub("", identifier[-1000:], count=1)
+    return str(_OP_SUFFIX.sub("", identifier[-1000:], count=1))
 
 
 class Timings:

@@ -28,8 +28,8 @@ def findings_of(report: Report) -> list[Finding]:
     found = [
         Finding(
             diagnosis.role,
-            diagnosis.title + " (similar)" * (diagnosis.match == "similar"),
-            list(diagnosis_page(diagnosis, report.next_steps if diagnosis.role == "cause" else [])),
+            "Lead: " * (diagnosis.match == "similar") + diagnosis.title,
+            list(diagnosis_page(diagnosis, report)),
             tuple(evidence.line for evidence in diagnosis.evidence),
             diagnosis.count,
             tuple(diagnosis.fixes),

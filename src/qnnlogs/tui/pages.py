@@ -8,7 +8,15 @@ from textual.style import Style
 from qnnlogs.kb.entry import Entry, EntryFix
 from qnnlogs.kb.template import fill_command
 from qnnlogs.lookup.cards import blank, blank_steps, conditions_in_words
-from qnnlogs.render.words import HOW_KNOWN, UNDECIDED, cause_in_words, fix_in_words, is_undecided
+from qnnlogs.render.words import (
+    HOW_KNOWN,
+    UNDECIDED,
+    cause_in_words,
+    fix_in_words,
+    is_lead,
+    is_undecided,
+    new_entry_command,
+)
 from qnnlogs.report import Cause, DecodedCode, Diagnosis, Fix, Report, Unexplained
 from qnnlogs.tui.card import Paragraph
 from qnnlogs.tui.marks import literal, printable
@@ -35,11 +43,14 @@ def overview_page(report: Report) -> Page:
     yield from section("Warnings", _bullets(report.warnings))
 
 
-def diagnosis_page(diagnosis: Diagnosis, next_steps: Sequence[str]) -> Page:
-    if diagnosis.match == "similar":
-        yield line("The line only resembles this known message, so check that it fits.", "$text-warning")
+def diagnosis_page(diagnosis: Diagnosis, report: Report) -> Page:
+    next_steps = list(report.next_steps) if diagnosis.role == "cause" else []
+    if is_lead(diagnosis) and diagnosis.role != "harmless":
+        yield line(f"A lead, not a known cause. {diagnosis.reason}", "$text-warning")
+        next_steps.append(f"Once you know the fix, draft an entry: {new_entry_command(report, diagnosis)}")
     yield line(diagnosis.explanation or diagnosis.reason)
-    yield from section("Fixes", _fixes(diagnosis.fixes, diagnosis.causes))
+    yield from section("Nearest entries", _bullets(diagnosis.related))
+    yield from section("To try" if is_lead(diagnosis) else "Fixes", _fixes(diagnosis.fixes, diagnosis.causes))
     doubt = [line(UNDECIDED, MUTED)] if is_undecided(diagnosis.causes) else []
     yield from section("Reasons", [*doubt, *_causes(diagnosis.causes)])
     yield from section("Next steps", _bullets(next_steps))
