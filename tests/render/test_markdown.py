@@ -172,7 +172,9 @@ def test_without_a_cause_unknown_errors_and_next_steps_are_in_view():
 
 
 def test_a_similar_match_says_so():
-    assert "only similar" in render(report_with(diagnoses=[diagnosis("cause", "x", match="similar")]))
+    assert "a lead, not a known cause" in render(
+        report_with(diagnoses=[diagnosis("cause", "x", match="similar")])
+    )
 
 
 def test_rejected_nodes_are_one_table_grouped_by_reason():
@@ -186,7 +188,8 @@ def test_rejected_nodes_are_one_table_grouped_by_reason():
 
     assert "partly on the NPU; nodes on the NPU: 0\n" in markdown
     assert (
-        "| `no builder` | 7 | `Sinh` | `n2`, `n3`, `n4`, `n5`, `n6` … and 2 more | 2 |\n| `rank`" in markdown
+        "| `no builder` | 7 | `Sinh` | `n2`, `n3`, `n4`, `n5`, `n6` … and 2 more | 2 |  |\n| `rank`"
+        in markdown
     )
     assert Page(markdown).tags.count("table") == 1
     assert "`n8`" in render(report, everything=True)

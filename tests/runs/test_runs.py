@@ -124,11 +124,10 @@ def test_the_frames_of_a_stack_trace_are_no_errors_of_their_own(explain):
     assert [error.line for error in explain(*(logcat(20, line) for line in lines)).unexplained] == [1]
 
 
-def test_in_a_whole_log_a_dsp_error_needs_a_process_that_runs_a_model(explain):
-    noise = [logcat(5, "the battery is fine")] * 400
+def test_the_length_of_a_log_does_not_decide_whose_a_dsp_error_is(explain):
+    noise = [logcat(5, "the battery is fine")] * 4000
     assert blamed(explain(logcat(900, "dingo barked"))) == ["dsp-transport/dingo"]
-    assert blamed(explain(logcat(900, "dingo barked"), *noise)) == []
-    assert blamed(explain(logcat(900, "dingo barked"), *noise, pid=900)) == ["dsp-transport/dingo"]
+    assert blamed(explain(*noise, logcat(900, "dingo barked"), *noise)) == ["dsp-transport/dingo"]
 
 
 def test_a_camera_service_is_known_by_its_tag_alone(explain):

@@ -17,6 +17,7 @@ REWORDINGS = [
     (r"[:,] ", [" - ", "; "]),
     (r"(?<=[a-z]{3}) (?=[a-z]{3})", [" the "]),
 ]
+UNLISTED_WORDS = ["picked", "gathered", "handed", "placed", "spotted", "lodged"]
 
 
 def reword(line, span, chance):
@@ -30,6 +31,15 @@ def reword(line, span, chance):
         return None
     match, words = chance.choice(options)
     return line[: match.start()] + chance.choice(words) + line[match.end() :]
+
+
+def replace_a_word(line, span, chance):
+    """With one that no list of ours has. Only a long message can be known by its other words."""
+    words = list(re.compile(r"(?<= )[a-z]{5,}(?= )").finditer(line, *span))
+    if len(words) < 3 or len(line[slice(*span)].split()) < 8:
+        return None
+    word = chance.choice(words)
+    return line[: word.start()] + chance.choice(UNLISTED_WORDS) + line[word.end() :]
 
 
 def cut(line, span, chance):
@@ -78,7 +88,13 @@ def succeed(line, span, chance):
     return re.sub(r"(?i)\b(?:with )?err(?:or)?(?: code)?[ :=]+(?:0x\w+|\d+)", "", line)
 
 
-DAMAGE = {"reworded": reword, "cut": cut, "wrapped": wrap, "mistyped": mistype}
+DAMAGE = {
+    "reworded": reword,
+    "cut": cut,
+    "wrapped": wrap,
+    "mistyped": mistype,
+    "word replaced": replace_a_word,
+}
 OPPOSITES = {
     "success": succeed,
     "other code": _replace_within(r"(?<![\w.])(?:0x[0-9a-f]+|\d{4,5})(?![\w.])", lambda _: "4242"),

@@ -71,16 +71,17 @@ class _Named:
                 yield self._event(
                     "node-rejection", node.line, fields, texts.get(node.line, node.reason or "")
                 )
+        with_rows = {node.diagnosis for node in report.placement.rejected} if report.placement else set()
         for item in report.diagnoses:
-            if item.role == "harmless" or not (kind := self._entries[item.id].event):
+            if item.role == "harmless" or item.id in with_rows or not (kind := self._entries[item.id].event):
                 continue
             code: Fields = {"code": item.codes[0].code} if item.codes else {}
             for place in item.evidence:
-                if (kind, place.line) not in self._told:
-                    self._told.add((kind, place.line))
-                    yield self._event(
-                        kind, place.line, code | self._values.get((item.id, place.line), {}), place.text
-                    )
+                fields = code | self._values.get((item.id, place.line), {})
+                keys = {(kind, place.line), (kind, fields.get("node", place.line))}
+                if self._told.isdisjoint(keys):
+                    self._told |= keys
+                    yield self._event(kind, place.line, fields, place.text)
 
     @staticmethod
     def _event(kind: str, line: int, fields: Fields, text: str) -> Event:

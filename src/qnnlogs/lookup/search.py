@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from rapidfuzz import process
+from rapidfuzz import fuzz, process
 from rapidfuzz.distance import OSA
 from sqlite_utils import Database
 
@@ -21,6 +21,7 @@ from qnnlogs.lookup.related import prose
 LONGEST_QUERY = 2_000
 MOST_WORDS = 40
 LETTERS_PER_SLIP = 4
+NEARLY_THE_SAME = 85  # of 100, for a query and a stretch of a title or message
 FEW_RESULTS = 3  # with fewer, near ones are added
 SHARE_OF_WORDS = 0.5  # of a long query, to count as similar
 SHORTEST_MESSAGE = 8  # fixed characters that make a pasted line an entry's own
@@ -60,6 +61,7 @@ class SearchIndex:
         self._hits = [document.hit for document in documents]
         self._by_key = {(hit.kind, hit.key): hit for hit in self._hits}
         self._texts = [" ".join(document.columns().values()).lower() for document in documents]
+        self._said = {item.hit.key: f"{item.hit.title} {item.messages}".lower() for item in documents}
         self._words = sorted(set(re.findall(_WORD, " ".join(self._texts))))
         self._messages = [
             (name, [piece for part in re.split(_HOLE, _plain(text)) if (piece := part.strip())])
@@ -83,6 +85,7 @@ class SearchIndex:
         if not is_a_line_or_name and len(hits) < FEW_RESULTS:
             readings = [self._readings(word) for word in words]
             near = self._with_all(readings) or ([] if hits else self._with_most(readings))
+            near.sort(key=lambda hit: not self._nearly_says(hit, query))
             hits += [replace(hit, similar=True) for hit in near if hit not in hits]
         return list(dict.fromkeys(hits))[:limit]
 
@@ -95,6 +98,9 @@ class SearchIndex:
             if all(piece in line for piece in pieces) and (size := sum(map(len, pieces))) >= SHORTEST_MESSAGE
         ]
         return [self._by_key["entry", name] for _, name in sorted(found, reverse=True)]
+
+    def _nearly_says(self, hit: Result, query: str) -> bool:
+        return bool(fuzz.partial_ratio(query.lower(), self._said[hit.key], score_cutoff=NEARLY_THE_SAME))
 
     def _looked_up(self, query: str) -> list[Result]:
         codes = [code for _, code in self._tables.codes_in(query)]

@@ -172,7 +172,7 @@ class SimilarMatcher:
         tones = {self._tones[word] for word in readings if word in self._tones}
         tone = next((tone for tone in (Tone.NEGATIVE, Tone.ERROR, Tone.POSITIVE) if tone in tones), Tone.NONE)
         stems = frozenset(self._stem_of.get(word) or _stem(word) for word in readings)
-        return Word(stems, tone, bool(stems & self._pointed or _EXACT_WORD.search(text)))
+        return Word(stems, tone, bool(stems & self._pointed) or not text.isalpha())
 
     def _mend(self, text: str) -> set[str]:
         """The known words that are one slip of the finger away."""

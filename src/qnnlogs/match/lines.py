@@ -57,7 +57,8 @@ class LineMatcher:
         self, window: Window, number: int, start: int, raw: bytes, shape: Shape, voice: Voice | None
     ) -> Iterator[Line]:
         """An alarming line may be the end of a message whose start, on the line above, looks like nothing."""
-        if shape.is_alarming and self._last_line < number - 1 and is_loose(mask_digits(raw)):
+        is_an_end = shape.is_alarming and (not shape.scope or is_loose(mask_digits(raw)))
+        if is_an_end and self._last_line < number - 1:
             above = window.line_above(start)
             if (line := self._read_closely(above, number - 1)) and line.hits:
                 yield line

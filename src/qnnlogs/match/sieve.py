@@ -46,14 +46,15 @@ class Sieve:
         scope, loose = vocabulary.scope_of(lowered), is_loose(template)
         rules = self._matcher.candidates(b" ".join(lowered.split()) if scope or loose else lowered)
         may_be_kernel = scope is None and vocabulary.names_kernel_dsp(lowered)
-        if not (scope or may_be_kernel or (loose and (rules or vocabulary.says_trouble(lowered)))):
+        is_open = loose or any(rule.is_trouble for rule in rules)  # it may be a damaged form of that message
+        if not (scope or may_be_kernel or (is_open and (rules or vocabulary.says_trouble(lowered)))):
             return Shape(rules, None, is_alarming=False)
         record = parse_line(template.decode(errors="replace"))
         if scope in (None, "generic") and record.is_qualcomm:
             scope = "npu"
         elif may_be_kernel and (record.is_kernel or record.tag == "kernel"):
             scope = "dsp"
-        return Shape(rules, scope, bool(scope or loose) and may_be_error(record, vocabulary))
+        return Shape(rules, scope, bool(scope or is_open) and may_be_error(record, vocabulary))
 
     def news(self, raw: bytes) -> tuple[Shape, Voice | None] | None:
         """The line's shape without the hints that its process already gave, or None if nothing is left.
