@@ -49,7 +49,7 @@ def rank(findings: list[Finding]) -> list[Finding]:
         origin = next((root for root in roots if _yields(finding, root)), origins[finding])
         finding.role, finding.reason = (
             "consequence",
-            f"It follows from the fault at line {origin.places[0].line}.",
+            f"It follows from the fault {_where(origin)}.",
         )
     harmless = sorted((finding for finding in findings if finding.is_harmless), key=_position)
     for finding in harmless:
@@ -65,6 +65,11 @@ def fell_back(finding: Finding, faults: list[Finding]) -> bool:
         for echo in faults
         if echo.entry.effect == "falls-back" and (echo is finding or _yields(echo, finding))
     )
+
+
+def _where(finding: Finding) -> str:
+    place = finding.places[0]
+    return f"at line {place.line}" if place.line else f"in {place.path}"
 
 
 def _position(finding: Finding) -> tuple[int, int, str]:
@@ -110,7 +115,7 @@ def _reason_of_root(finding: Finding, cause: Finding, *, stops: bool) -> str:
         return "The line only resembles a known message, so treat this as a lead."
     if finding is not cause:
         if stops:
-            return f"It is a fault of its own, beside the one at line {cause.places[0].line}."
+            return f"It is a fault of its own, beside the one {_where(cause)}."
         return "It does not stop a run, but can keep work off the NPU or slow it."
     if finding.entry.kind == "symptom":
         return "The log shows this failure, but no line that says why."

@@ -3,10 +3,11 @@
 from collections import Counter
 
 from qnnlogs.diagnose.advice import decode_codes, diagnosis_of
+from qnnlogs.diagnose.next_steps import next_steps, numbers_unchecked
 from qnnlogs.diagnose.rows import advise_rows, node_counts
 from qnnlogs.diagnose.verdict import Outcome, choose_lead, judge_run
 from qnnlogs.kb.load import Knowledge
-from qnnlogs.kb.template import fill, fill_command
+from qnnlogs.kb.template import fill
 from qnnlogs.options import Options
 from qnnlogs.report import Environment, Report, Unexplained, trusted
 from qnnlogs.runs.attempts import Attempt, Collector, Tally
@@ -68,7 +69,9 @@ def conclude(
     report.notes = _notes_on_runs(lead, outcomes, collector.folded_failures) + _notes_on_others(found.others)
     report.diagnoses = [diagnosis_of(finding, knowledge) for finding in _findings(lead, outcomes)]
     report.unexplained = _unexplained(outcomes, knowledge)
-    report.next_steps = _next_steps(lead, knowledge)
+    report.next_steps = next_steps(lead, report, outside, knowledge)
+    if lead.verdict == "healthy" and not outside.is_trial:
+        report.unchecked = [numbers_unchecked(lead.facts)]
     report.placement = lead.placement
     if lead.placement:
         advise_rows(lead.placement.rejected, lead.findings, knowledge.stacks)
@@ -145,21 +148,6 @@ def _unexplained(outcomes: list[Outcome], knowledge: Knowledge) -> list[Unexplai
         for tally in sorted(tallies, key=lambda tally: tally.places[0].line)
         for place in tally.places[:1]
     ]
-
-
-def _next_steps(lead: Outcome, knowledge: Knowledge) -> list[str]:
-    steps: list[str] = []
-    needs_capture = lead.verdict not in ("healthy", "unrelated")
-    if cause := lead.cause:
-        entry = cause.entry
-        steps = [fill_command(entry.next_step, cause.values)] if entry.next_step else []
-        is_open = entry.capture or (not steps and (entry.kind == "symptom" or cause.similar))
-        needs_capture = is_open and lead.run.last_line_meaning("verbose") is None
-    if needs_capture:
-        steps += knowledge.tables.capture_steps(
-            lead.facts.get("runtime"), lead.facts.get("platform"), lead.facts
-        )
-    return steps
 
 
 def _notes_on_runs(lead: Outcome, outcomes: list[Outcome], folded_failures: int) -> list[str]:

@@ -152,7 +152,7 @@ class Entry(Strict):
             raise ValueError("an entry with `reads_as` is a fault without `match` or `measure`")
         if not (self.match or self.measure or self.reads_as):
             raise ValueError("an entry needs `match` or `measure`")
-        if not (self.examples or self.reads_as):
+        if self.match and not self.examples:
             raise ValueError("an entry needs `examples`")
         if self.kind == "harmless" and not self.sources:
             raise ValueError("a harmless entry needs `sources`")

@@ -20,6 +20,7 @@ from qnnlogs.render.words import (
     is_lead,
     is_undecided,
     new_entry_command,
+    output_in_words,
 )
 from qnnlogs.report import Cause, DecodedCode, Diagnosis, Fix, Placement, Profile, RejectedNode, Report, Role
 
@@ -41,6 +42,8 @@ def render(report: Report, *, everything: bool = False) -> str:
         blocks.append(prose(report.summary))
     blocks += answer(report, everything=everything)
     blocks += _unexplained(report, everything)
+    blocks += bullets("Numbers", list(map(output_in_words, report.numbers)))
+    blocks += bullets("Passed", report.passed) + bullets("Not checked", report.unchecked)
     blocks += bullets("Next steps", report.next_steps)
     if report.placement:
         blocks += placement(report.placement, everything=everything)
@@ -185,7 +188,7 @@ def _excerpts(diagnosis: Diagnosis, everything: bool) -> list[str]:
         for index, text in enumerate(excerpt.text.split("\n")):
             # Only the first number is sure: an excerpt may leave out lines of its block.
             number = "" if index else excerpt.line
-            lines.append(f"{number:>5} | {text}")
+            lines.append(f"{number:>5} | {text}" if excerpt.line else f"{excerpt.path}: {text}")
     return [code_block(lines)] if lines else []
 
 

@@ -18,12 +18,12 @@ class ProgressLine:
         self._due = time.monotonic() + QUIET_SECONDS
         self._bar: Progress | None = None
 
-    def show(self, done: int, total: int | None, unit: str) -> None:
+    def show(self, done: int, total: int | None, unit: str, doing: str = "") -> None:
         if not self._is_terminal or time.monotonic() < self._due:
             return
         self._due = time.monotonic() + SECONDS_BETWEEN
         total = total if total and total >= done else None
-        text = f"{self._doing}: {done:,}" + (f" of {total:,}" if total else "") + f" {unit}"
+        text = f"{doing or self._doing}: {done:,}" + (f" of {total:,}" if total else "") + f" {unit}"
         self._bar = self._bar or self._started()
         self._bar.update(self._bar.task_ids[0], description=text, completed=done, total=total, refresh=True)
 

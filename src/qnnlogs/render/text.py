@@ -13,6 +13,7 @@ from qnnlogs.render.words import (
     is_lead,
     is_undecided,
     new_entry_command,
+    output_in_words,
 )
 from qnnlogs.report import Cause, DecodedCode, Diagnosis, Evidence, Fix, Report
 
@@ -78,8 +79,14 @@ def _page(report: Report, screen: Screen, detail: _Detail) -> Page:
         add_placement(page, report, detail.others)
     if report.profile:
         add_profile(page, report.profile, detail.others + 4)
+    _add_list(page, "Numbers", list(map(output_in_words, report.numbers)), detail.others + 4)
+    _add_list(page, "Passed", [", ".join(report.passed)] if report.passed else [], _ALL)
+    _add_list(page, "Open", report.unchecked, detail.others + 2)
     for index, step in enumerate(report.next_steps):
-        page.paragraph(step, label="" if index else "Next", lead="- " if len(report.next_steps) > 1 else "")
+        text, *commands = step.split("\n")
+        page.paragraph(text, label="" if index else "Next", lead="- " if len(report.next_steps) > 1 else "")
+        for command in commands:
+            page.row(f"  {command}", "cyan")
     for lead in filter(is_lead, report.diagnoses[:1]):
         if lead.role == "cause":
             page.row(f"{new_entry_command(report, lead)}  # once you know the fix", "dim", label="Add it")
@@ -91,11 +98,15 @@ def _page(report: Report, screen: Screen, detail: _Detail) -> Page:
     return page
 
 
+def _add_list(page: Page, label: str, texts: list[str], most: int) -> None:
+    for index, text in enumerate(texts[: page.first(most, len(texts))]):
+        page.paragraph(text, label="" if index else label)
+
+
 def _is_news(diagnosis: Diagnosis, report: Report) -> bool:
     """A consequence in the cause's own line only names the wrapper around it."""
-    return (
-        diagnosis.role != "consequence" or diagnosis.evidence[0].line != report.diagnoses[0].evidence[0].line
-    )
+    line = diagnosis.evidence[0].line
+    return diagnosis.role != "consequence" or not line or line != report.diagnoses[0].evidence[0].line
 
 
 def _add_in_full(page: Page, diagnosis: Diagnosis, label: str, detail: _Detail) -> None:
@@ -143,6 +154,10 @@ def _add_causes(page: Page, causes: list[Cause], detail: _Detail) -> None:
 
 
 def _add_evidence(page: Page, evidence: list[Evidence], detail: _Detail) -> None:
+    in_files = [item for item in evidence if not item.line]
+    for item in in_files[: page.first(detail.evidence, len(in_files))]:
+        page.paragraph(f"{item.path}: {item.text}", "cyan")
+    evidence = [item for item in evidence if item.line]
     lines = [
         (item.line + index, text, item.text[item.offset :].partition("\n")[0])
         for item in evidence
@@ -190,7 +205,7 @@ def _add_in_brief(page: Page, found: list[Diagnosis], label: str, detail: _Detai
             text = f"{text.rstrip('.')}. {diagnosis.reason}"
         elif diagnosis.role == "contributing":
             text += "".join(f" ({code.code} is {code.name})" for code in diagnosis.codes[:1])
-        lead = f"{diagnosis.evidence[0].line:>{width}}  "
+        lead = f"{line:>{width}}  " if (line := diagnosis.evidence[0].line) else "- "
         page.paragraph(text, label="" if index else label, lead=lead, most_rows=detail.other_rows)
         if detail is _EVERYTHING:
             _add_evidence(page, diagnosis.evidence[:3], detail)

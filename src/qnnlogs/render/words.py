@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from qnnlogs.report import Cause, Diagnosis, Environment, Fix, RejectedNode, Report, Verification
+from qnnlogs.report import Cause, Diagnosis, Environment, Fix, OutputCheck, RejectedNode, Report, Verification
 
 HOW_KNOWN: dict[Verification, str] = {
     "reproduced": "the qnnlogs lab provokes the fault, and this clears it",
@@ -90,3 +90,10 @@ def echoes_in_words(echoes: Sequence[RejectedNode]) -> str:
     kinds = Counter(node.op_type or node.node for node in echoes)
     listed = ", ".join(f"{count:,} x {kind}" for kind, count in kinds.most_common())
     return f"{len(echoes):,} more only follow{'s' if len(echoes) == 1 else ''} from that: {listed}"
+
+
+def output_in_words(check: OutputCheck) -> str:
+    figures = {"cosine": check.cosine, "largest error": check.max_error}
+    shown = ", ".join(f"{name} {value:,.6g}" for name, value in figures.items() if value is not None)
+    verdict = "agrees" if check.agrees else f"is wrong: {check.problem}"
+    return f"{check.output} {verdict}" + (f" ({shown})" if shown else "")

@@ -13,3 +13,6 @@ class Outside:
     measures: list[Measure] = field(default_factory=list)  # each raises the entries whose `measure` names it
     placement: Placement | None = None  # it replaces the log's
     proves_npu: bool = False
+    is_trial: bool = False  # the log is as full as it can be, and the numbers are checked
+    has_package: bool = False
+    has_traces: bool = False  # so there is nothing more to capture

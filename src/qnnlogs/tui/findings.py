@@ -30,7 +30,7 @@ def findings_of(report: Report) -> list[Finding]:
             diagnosis.role,
             "Lead: " * (diagnosis.match == "similar") + diagnosis.title,
             list(diagnosis_page(diagnosis, report)),
-            tuple(evidence.line for evidence in diagnosis.evidence),
+            tuple(evidence.line for evidence in diagnosis.evidence if evidence.line),
             diagnosis.count,
             tuple(diagnosis.fixes),
         )

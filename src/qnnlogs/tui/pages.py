@@ -38,6 +38,8 @@ def section(heading: str, paragraphs: Iterable[Paragraph]) -> Page:
 
 def overview_page(report: Report) -> Page:
     yield line(report.summary, "bold")
+    yield from section("Passed", _bullets(report.passed))
+    yield from section("Not checked", _bullets(report.unchecked))
     yield from section("Next steps", _bullets(report.next_steps))
     yield from section("Notes", _bullets(report.notes))
     yield from section("Warnings", _bullets(report.warnings))
@@ -55,7 +57,7 @@ def diagnosis_page(diagnosis: Diagnosis, report: Report) -> Page:
     yield from section("Reasons", [*doubt, *_causes(diagnosis.causes)])
     yield from section("Next steps", _bullets(next_steps))
     yield from section("Codes", _codes(diagnosis.codes))
-    evidence = [line(item.text, lead=f"{item.line} │ ") for item in diagnosis.evidence[:1]]
+    evidence = [line(item.text, lead=f"{item.line or item.path} │ ") for item in diagnosis.evidence[:1]]
     yield from section("Evidence", [*evidence, line(diagnosis.reason, MUTED)])
     yield from _provenance(diagnosis.id, diagnosis.versions, diagnosis.sources)
 

@@ -1,0 +1,1 @@
+"""The child process of a trial. Only this package imports ONNX and ONNX Runtime."""
