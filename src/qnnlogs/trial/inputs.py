@@ -14,6 +14,7 @@ from qnnlogs.trial.numbers import Array
 from qnnlogs.trial.shapes import Input
 
 MOST_VALUES = 1 << 29
+SHORTEST_PADDED = 16
 SAMPLE_RATE = 16000
 
 _MASK = re.compile(r"mask")
@@ -67,6 +68,14 @@ def make_up(item: Input, use: Use, length: int, *, cautious: bool = False) -> Ar
         lowest = -128 if item.dtype == "int8" else 0
         values = random.integers(0, 2, shape) if cautious else random.integers(lowest, lowest + 256, shape)
     return np.array(np.broadcast_to(values, shape), dtype=item.dtype, order="C")
+
+
+def padded(item: Input, values: Array) -> Array:
+    """A sequence of tokens or bytes with a long run of one value, as a short real one has. Others stay."""
+    is_a_sequence = values.dtype.kind in "iu" and values.ndim > 1 and values.shape[-1] >= SHORTEST_PADDED
+    if not is_a_sequence or _MASK.search(item.name.lower()) or _POSITION.search(item.name.lower()):
+        return values
+    return np.where(np.arange(values.shape[-1]) < values.shape[-1] // 8, values, values.max())
 
 
 def read_arrays(path: str) -> dict[str, Array]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import accumulate
 from math import prod
 
 from qnnlogs.trial.graph import DEQUANTIZE, QUANTIZE, READS_ONLY_SHAPE, Graph, Node
@@ -16,6 +17,7 @@ class Part:
     inputs: tuple[str, ...]  # inner tensors; the model's own inputs need no cut
     outputs: tuple[str, ...]
     work: int
+    nodes: tuple[Node, ...]
 
 
 def own_nodes(graph: Graph, names: Iterable[str]) -> set[Node]:
@@ -83,7 +85,15 @@ def largest_part(graph: Graph, avoided: Collection[Node], work: Mapping[Node, in
         for name in node.outputs
         if name in graph.outputs or not members.issuperset(graph.consumers[name])
     ]
-    return Part(_inner_inputs(graph, group, work), tuple(outputs), sum(work[node] for node in group))
+    return Part(
+        _inner_inputs(graph, group, work), tuple(outputs), sum(work[node] for node in group), tuple(group)
+    )
+
+
+def start_of(part: Part, work: Mapping[Node, int], share: float) -> set[Node]:
+    """The first nodes of the part, up to that share of its work."""
+    done = accumulate((work[node] for node in part.nodes), initial=0)
+    return {node for node, before in zip(part.nodes, done, strict=False) if before <= share * part.work}
 
 
 def _groups(graph: Graph, nodes: list[Node], avoided: Collection[Node], *, early: bool) -> list[list[Node]]:

@@ -81,7 +81,7 @@ def proposals(inputs: list[Input]) -> Iterator[list[Input]]:
 
 
 def flags_for(inputs: list[Input], proposed: list[Input]) -> dict[str, Shape]:
-    """The `--shape` flags that turn `inputs` into `proposed`. Of many, those that others imply are left out."""
+    """The `--shape` flags that turn `inputs` into `proposed`; of many, only those that no other implies."""
     is_long = sum(item.shape is None for item in inputs) > MOST_NAMED
     flags: dict[str, Shape] = {}
     for index, item in enumerate(proposed):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qnnlogs.report import Placement
 from qnnlogs.trial.graph import Node
-from qnnlogs.trial.pieces import largest_part, obstacles, own_nodes, work_of
+from qnnlogs.trial.pieces import largest_part, obstacles, own_nodes, start_of, work_of
 from qnnlogs.trial.request import FAST_COMPILE, Request, Shape, listed
 from qnnlogs.trial.result import Result
 from qnnlogs.trial.shapes import some
@@ -14,7 +14,8 @@ from qnnlogs.trial.wording import say
 from qnnlogs.trial.worker.prepare import Subject, cut, steering_constants
 from qnnlogs.trial.worker.sessions import Backend, inner_values
 
-MOST_CUTS_TRIED = 5
+MOST_CUTS_TRIED = 6
+FIRST_SHARE_DROPPED = 0.01
 
 
 def advise(
@@ -46,11 +47,15 @@ def advise(
     save()
     work = work_of(graph, _shapes(subject))
     avoided: set[Node] = set(found)
-    for _ in range(MOST_CUTS_TRIED):
+    for attempt in range(MOST_CUTS_TRIED):
         if not (part := largest_part(graph, avoided, work)):
             return
         piece = cut(subject, Request(request.model, cut_from=part.inputs, cut_to=part.outputs))
-        placed = backend.probe(piece.model).placement()
+        try:
+            placed = backend.probe(piece.model).placement()
+        except Exception:  # it does not compile, and nothing says at which node
+            avoided |= start_of(part, work, FIRST_SHARE_DROPPED * 2**attempt)
+            continue
         if placed.on_npu == "wholly":
             break
         inner = piece.model.graph

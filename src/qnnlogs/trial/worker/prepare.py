@@ -1,5 +1,6 @@
 """From the file and the flags to the model that is tried, its inputs, and what the CPU makes of them."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from math import prod
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from qnnlogs.errors import InputError
 from qnnlogs.trial.graph import QUANTIZE
-from qnnlogs.trial.inputs import Use, as_constant, as_input, make_up, read_arrays
-from qnnlogs.trial.numbers import Array
+from qnnlogs.trial.inputs import Use, as_constant, as_input, make_up, padded, read_arrays
+from qnnlogs.trial.numbers import FP16_MAX, Array, peak_of
 from qnnlogs.trial.request import Request, listed
 from qnnlogs.trial.result import Result
 from qnnlogs.trial.shapes import Input, flags_for, no_such, proposals, settle, some
@@ -42,6 +43,10 @@ def prepare(original: Model, request: Request, result: Result) -> Subject | None
         _propose(original, cpu, inputs, given, request, result)
         return None
     feed, expected = _run_with_plausible(original, cpu, inputs, given)
+    if cpu and expected is not None and not original.is_quantized:
+        feed, expected = _harder(
+            original, cpu, [item for item in inputs if item.name not in given], feed, expected
+        )
     if made_up := [item.name for item in inputs if item.name not in given]:
         result.notes.append(say("notes", "made_up", inputs=some(made_up, 3)))
     subject = Subject(original, feed, expected)
@@ -154,6 +159,24 @@ def _run_with_plausible(
         return runs[0]
     what = "these shapes and made-up values (--inputs gives real ones)" if missing else "these inputs"
     raise InputError(f"the model does not run on the CPU with {what}: {errors[0]}")
+
+
+def _harder(
+    model: Model, cpu: Session, made_up: list[Input], feed: Feed, expected: Feed
+) -> tuple[Feed, Feed]:
+    """Padded inputs, if they take more tensors beyond fp16's range than evenly random ones do."""
+    other = {**feed, **{item.name: padded(item, feed[item.name]) for item in made_up}}
+    if all(other[name] is values for name, values in feed.items()):
+        return feed, expected
+
+    def overflows(values: Feed) -> int:
+        inner = inner_values(model, values, list(model.graph.producer))
+        return sum(peak_of(tensor) > FP16_MAX for _, tensor in inner)
+
+    with suppress(Exception):  # the model does not run with them
+        if overflows(other) > overflows(feed):
+            return other, cpu.run(other)
+    return feed, expected
 
 
 def _use(model: Model, item: Input) -> Use:
