@@ -16,16 +16,20 @@ def cached(name: str, stamp: str, build: Callable[[], Any]) -> Any:
         path = _folder() / f"{zlib.crc32(os.fsencode(name)):08x}.cache"
     except RuntimeError:  # no home folder
         return build()
-    with suppress(OSError, EOFError, ValueError, KeyError, TypeError):
-        stored = marshal.loads(path.read_bytes())
-        if stored["stamp"] == stamp:
-            return stored["data"]
+    with suppress(OSError, EOFError, ValueError, TypeError):
+        checksum, body = (stored := path.read_bytes())[:4], stored[4:]
+        if checksum == _checksum(body, stamp):
+            return marshal.loads(body)
     data = build()
     draft = path.with_suffix(f".{os.getpid()}")
-    with suppress(OSError):
+    try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(marshal.dumps({"stamp": stamp, "data": data}))
+        body = marshal.dumps(data)
+        draft.write_bytes(_checksum(body, stamp) + body)
         draft.replace(path)  # in one step, since other runs may be reading it
+    except OSError:
+        with suppress(OSError):
+            draft.unlink()
     return data
 
 
@@ -42,5 +46,11 @@ def stamp_of(inputs: Iterable[str | Path]) -> str:
 def _folder() -> Path:
     if chosen := os.environ.get("QNNLOGS_CACHE"):
         return Path(chosen)
-    usual = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA")
-    return (Path(usual) if usual else Path.home() / ".cache") / "qnnlogs"
+    from platformdirs import user_cache_path
+
+    return user_cache_path("qnnlogs", appauthor=False)
+
+
+def _checksum(body: bytes, stamp: str) -> bytes:
+    """It fails for a damaged file, and for one that was built from other inputs."""
+    return zlib.crc32(body, zlib.crc32(os.fsencode(stamp))).to_bytes(4)

@@ -17,6 +17,7 @@ PIPE_CLOSED = 141
 
 COMMANDS = {
     "explain": "say what failed in a log or trace, why, and how to fix it",
+    "check": "look for faults in an app, a model, a Python environment or this machine",
     "try": "run an ONNX model on the QNN backend, and check its placement and its numbers",
     "compare": "say what differs between two logs, traces or saved reports",
     "events": "print a log's events as JSON Lines, or add them to an SQLite file",
@@ -30,6 +31,7 @@ EXAMPLES = """examples:
   qnnlogs explain logcat.txt
   python app.py 2>&1 | qnnlogs explain
   adb logcat | qnnlogs explain --follow
+  qnnlogs check app.apk --soc SM8750
   qnnlogs try model.onnx --soc SM8650
   qnnlogs compare before.log after.log
   qnnlogs code 14001

@@ -14,6 +14,7 @@ class Options:
     pid: int | None = None
     package: str | None = None
     facts: Mapping[str, str] = field(default_factory=dict)  # known from outside the log, which outranks them
+    beside: tuple[str, ...] = ()  # packages, models and traces that belong to the log
     scanner: Scanner = "auto"  # only speed depends on it
     assume_qualcomm: bool = False  # read a fragment as if its process had printed Qualcomm lines
 

@@ -65,6 +65,9 @@ class Analysis:
         self._outside, self._has_text = outside, True
         if not any(attempt.process.uses_qualcomm for attempt in self._collector.attempts):
             self._collector.add(Line(1, "", Record(), names_qualcomm=True))
+        for path, text in outside.messages:
+            if line := self._matcher.read_message(0, text):
+                self._collector.add_to_last_run(line, path)
 
     def report(self) -> Report:
         report = conclude(
@@ -106,4 +109,8 @@ def analyze(
     analysis = Analysis(source.name, knowledge, options or Options())
     for _ in analysis.read(source, progress):
         pass
+    if options and options.beside:
+        from qnnlogs.analyze.checking import report_with  # its readers are slow to import
+
+        return report_with(analysis, options.beside, knowledge)
     return analysis.report()

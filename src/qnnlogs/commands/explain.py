@@ -14,6 +14,7 @@ from qnnlogs.report import Report
 
 EXAMPLES = """examples:
   qnnlogs explain logcat.txt
+  qnnlogs explain logcat.txt --with app.apk
   qnnlogs explain bugreport.zip --package com.example.app
   qnnlogs explain run.log --format markdown --redact     to paste into an issue
   qnnlogs explain logs/ --fail-on degraded               in CI
@@ -32,6 +33,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a log, trace, folder, .gz or .zip; - or nothing for a pipe",
     )
     add_report_options(parser)
+    add(
+        "--with",
+        dest="beside",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="add a package, model, trace or folder that belongs to the log; repeatable",
+    )
     add("--pid", type=int, help="look only at this process")
     add("--package", help="look only at this Android app")
     add("--follow", action="store_true", help="report each fault as it comes, from a pipe or a growing file")
@@ -71,11 +80,11 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _results(args: argparse.Namespace, progress: ProgressLine) -> Iterator[Report | QnnlogsError]:
-    inputs, options = args.inputs or ["-"], Options(args.pid, args.package)
+    inputs, options = args.inputs or ["-"], Options(args.pid, args.package, beside=tuple(args.beside))
     if not args.follow:
         return explain_all(inputs, args.kb, options, progress.show)
-    if len(inputs) > 1:
-        raise QnnlogsError("--follow takes one input")
+    if len(inputs) > 1 or args.beside:
+        raise QnnlogsError("--follow takes one input, and no --with")
     from qnnlogs.analyze.follow import follow
 
     return follow(inputs[0], args.kb, options)

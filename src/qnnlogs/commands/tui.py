@@ -14,6 +14,14 @@ from qnnlogs.errors import InputError, QnnlogsError
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", nargs="?", metavar="INPUT", help="a file, an archive, a folder, or -")
     add_kb_option(parser)
+    parser.add_argument(
+        "--with",
+        dest="beside",
+        action="append",
+        default=[],
+        metavar="PATH",
+        help="add a package, model, trace or folder that belongs to the log; repeatable",
+    )
     parser.add_argument("--pid", type=int, help="diagnose only this process of a logcat")
     parser.add_argument("--package", metavar="NAME", help="diagnose only this app of a logcat")
     parser.add_argument("--light", action="store_true", help="start in the light theme")
@@ -42,7 +50,8 @@ def run(args: argparse.Namespace) -> int:
         else:
             logs = logs_in(Path(name))
         _read_keys_from_terminal()
-        app = QnnlogsApp(knowledge, logs, folder=folder, options=Options(pid=args.pid, package=args.package))
+        options = Options(args.pid, args.package, beside=tuple(args.beside))
+        app = QnnlogsApp(knowledge, logs, folder=folder, options=options)
         app.theme = "textual-light" if args.light else "textual-dark"
         # The screen and two workers take turns at the interpreter; at the default 5 ms, all of them lag.
         sys.setswitchinterval(0.0005)

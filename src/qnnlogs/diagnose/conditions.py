@@ -116,7 +116,7 @@ class Judge:
         lines = (
             line for values, line in self._cancellations.get(hit.rule.owner, ()) if _agree(values, hit.values)
         )
-        return max(lines, default=0)
+        return max(lines, default=-1)
 
     def _wins(self, rival: Hit, hit: Hit) -> bool:
         state = self._state(rival, rival.line)

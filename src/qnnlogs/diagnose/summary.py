@@ -75,7 +75,7 @@ def conclude(
     report.placement = lead.placement
     if lead.placement:
         advise_rows(lead.placement.rejected, lead.findings, knowledge.stacks)
-    report.profile = trace.profile if trace else None
+    report.profile = outside.profile or (trace.profile if trace else None)
     if collector.events_end_at and report.placement:
         report.warnings.append(f"Placement is read only up to line {collector.events_end_at:,}.")
     return report

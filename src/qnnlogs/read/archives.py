@@ -10,7 +10,7 @@ from typing import IO, cast
 from qnnlogs.errors import InputError, NotTextError
 from qnnlogs.read import limits
 from qnnlogs.read.repair import clean_name
-from qnnlogs.read.source import Source, stream_from
+from qnnlogs.read.source import Source, refuse_package, stream_from
 
 _GZIP = b"\x1f\x8b"
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
@@ -22,6 +22,7 @@ Member = tuple[str, int, Callable[[], IO[bytes] | None]]  # its name, its size, 
 def unpack(source: Source) -> Iterator[Source]:
     """The texts inside `source`, or `source` itself if it is no archive."""
     if _is_packed(source.head):
+        refuse_package(source.name)
         yield from _Unpacker(source)
     else:
         yield source

@@ -7,7 +7,7 @@ from qnnlogs.errors import InputError, NotTextError
 from qnnlogs.read import limits
 from qnnlogs.read.encoding import as_utf8
 from qnnlogs.read.repair import clean
-from qnnlogs.read.source import Source, unreadable
+from qnnlogs.read.source import Source, refuse_package, unreadable
 
 _OTHER_ARCHIVES = {
     b"\xfd7zXZ\0": "an xz",
@@ -64,6 +64,7 @@ def _utf8_blocks(source: Source, live: bool, warnings: list[str]) -> Iterator[by
     if source.head.startswith((b"\x89PNG", b"\xff\xd8\xff", b"GIF89a")):
         raise NotTextError(f"{source.name} is a picture; give the log as text")
     if not source.is_text:
+        refuse_package(source.name)
         raise NotTextError(f"{source.name} is binary data, not a text log")
     blocks = as_utf8(_raw_blocks(source, live), source.codec)
     if b'"logcatMessages"' in source.utf8_head and re.match(_STUDIO_JSON, source.utf8_head):

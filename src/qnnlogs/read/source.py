@@ -6,13 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, BinaryIO, Self, cast
 
-from qnnlogs.errors import InputError
+from qnnlogs.errors import InputError, NotTextError
 from qnnlogs.read import limits
 from qnnlogs.read.encoding import as_utf8, codec_of
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
+_PACKAGES = (".apk", ".apks", ".aab", ".aar", ".whl", ".onnx", ".pte", ".tflite", ".so", ".dll")
 _RARE_CONTROLS = bytes([*range(1, 7), *range(14, 27), *range(28, 32)])
 
 
@@ -54,6 +55,13 @@ class Source:
         sample = (self.utf8_head if is_marked else self.head).replace(b"\0", b"")
         rare = len(sample) - len(sample.translate(None, _RARE_CONTROLS))
         return rare <= 2 or rare * 25 < len(sample)
+
+
+def refuse_package(name: str) -> None:
+    """For a file that is no text, and that another command takes."""
+    if name.lower().endswith(_PACKAGES):
+        also = ", and `qnnlogs try` runs it" if name.lower().endswith(".onnx") else ""
+        raise NotTextError(f"{name} is no log; `qnnlogs check` looks at it{also}")
 
 
 def unreadable(name: str, error: OSError) -> InputError:

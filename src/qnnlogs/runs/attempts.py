@@ -90,6 +90,14 @@ class Collector:
             errors = attempt.errors.setdefault(line.error, {})
             self._add_error(errors, key, Place(line.number, line.number, line.text))
 
+    def add_to_last_run(self, line: Line, path: str) -> None:
+        """A message out of another file. It counts only where the log does not say the same."""
+        attempt = next(item for item in reversed(self.attempts) if item.process.uses_qualcomm)
+        for hit in line.hits:
+            said = attempt.hits.get(hit.rule, {}).values()
+            if hit.rule.purpose == "match" and all(tally.places[0].path for _, tally in said):
+                self._add_hit(attempt, hit, path)
+
     def _attempt_of(self, line: Line) -> Attempt:
         record = line.record
         key = record.package if record.pid is None else record.pid
@@ -114,7 +122,7 @@ class Collector:
             self.attempts.append(attempt)
         return attempt
 
-    def _add_hit(self, attempt: Attempt, hit: Hit) -> None:
+    def _add_hit(self, attempt: Attempt, hit: Hit, path: str = "") -> None:
         rule, process = hit.rule, attempt.process
         if rule.purpose == "marker":
             self._note_marker(attempt, hit)
@@ -124,7 +132,7 @@ class Collector:
         variants = attempt.hits.setdefault(rule, {})
         values = tuple(hit.values.values())
         key: object = (values, hit.similar, tuple(rival.rule for rival in hit.rivals))
-        place = Place(hit.line, hit.end_line, hit.text, hit.column)
+        place = Place(hit.line, hit.end_line, hit.text, hit.column, path)
         if (
             key not in variants
             and variants

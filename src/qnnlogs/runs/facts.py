@@ -4,8 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
+from qnnlogs.kb.names import library_names
 from qnnlogs.kb.tables.load import Chip, Tables
-from qnnlogs.kb.words import words
 from qnnlogs.runs.attempts import Attempt
 
 Values = dict[str, str]
@@ -72,15 +72,7 @@ def with_chip(values: Values, tables: Tables) -> Values:
 
 
 def _with_libraries(values: Values) -> Values:
-    if not (arch := values.get("htp_arch")):
-        return values
-    names = {
-        kind: name.format(number=arch.removeprefix("v"))
-        for row in words("names")["libraries"]
-        if all(values.get(fact) in wanted for fact, wanted in row.get("facts", {}).items())
-        for kind, name in row["names"].items()
-    }
-    return names | values
+    return library_names(values) | values if values.get("htp_arch") else values
 
 
 def values_of_hit(own: Values, facts: Values, tables: Tables) -> Values:

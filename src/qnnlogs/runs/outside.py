@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from qnnlogs.report import Placement
+from qnnlogs.report import Placement, Profile
 from qnnlogs.runs.facts import Values
 from qnnlogs.traces.trace import Measure
 
@@ -12,6 +12,8 @@ class Outside:
     facts: Values = field(default_factory=dict)  # they fill in what the log does not show
     measures: list[Measure] = field(default_factory=list)  # each raises the entries whose `measure` names it
     placement: Placement | None = None  # it replaces the log's
+    profile: Profile | None = None
+    messages: list[tuple[str, str]] = field(default_factory=list)  # a trace's path, and what it says
     proves_npu: bool = False
     is_trial: bool = False  # the log is as full as it can be, and the numbers are checked
     has_package: bool = False

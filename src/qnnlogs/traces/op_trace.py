@@ -22,9 +22,26 @@ class _SocTrace(Model):
     compilation_target: _Target
 
 
+class _Origin(Model):
+    name: str = ""
+    type: str = ""
+
+
+class _Mapping(Model):
+    dst_name: str = ""
+    sources: list[_Origin] = []
+
+    @property
+    def node(self) -> str:
+        """The model's own node that QNN's op stands for, without the Q and DQ nodes fused into it."""
+        nodes = (own_name(item.name) for item in self.sources if item.type == "OP")
+        named = [name for name in nodes if QUANTIZE.lower() not in name.lower()]
+        return " + ".join(dict.fromkeys(named)) or own_name(self.dst_name)
+
+
 class _Subgraph(Model):
     graph_name: str
-    op_mappings: list[object]
+    op_mappings: list[_Mapping]
 
 
 class _Summary(Model):
@@ -71,6 +88,7 @@ def read(data: bytes) -> Trace | None:
         placement=placement,
         measures=partition_measures(placement, document.seek("qnn_subgraphs")),
         messages=[(line, node.message) for line, node in nodes if not node.is_boundary],
+        node_names={op.dst_name: op.node for graph in subgraphs for op in graph.op_mappings},
         warnings=document.warnings(),
     )
     if (backend := document.at("backend_type")) not in ("htp", None):

@@ -27,6 +27,7 @@ class Trace:
     profile: Profile | None = None
     measures: list[Measure] = field(default_factory=list)
     messages: list[tuple[int, str]] = field(default_factory=list)  # matched like log lines
+    node_names: dict[str, str] = field(default_factory=dict)  # the model's own, by QNN's name for the op
     proves_npu: bool = False
     qualcomm: bool = True  # false for a profile that names no Qualcomm provider
     warnings: list[str] = field(default_factory=list)

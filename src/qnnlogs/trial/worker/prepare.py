@@ -9,7 +9,7 @@ import numpy as np
 from qnnlogs.errors import InputError
 from qnnlogs.trial.graph import QUANTIZE
 from qnnlogs.trial.inputs import Use, as_constant, as_input, make_up, padded, read_arrays
-from qnnlogs.trial.numbers import FP16_MAX, Array, peak_of
+from qnnlogs.trial.numbers import FP16_MAX, Array
 from qnnlogs.trial.request import Request, listed
 from qnnlogs.trial.result import Result
 from qnnlogs.trial.shapes import Input, flags_for, no_such, proposals, settle, some
@@ -164,14 +164,14 @@ def _run_with_plausible(
 def _harder(
     model: Model, cpu: Session, made_up: list[Input], feed: Feed, expected: Feed
 ) -> tuple[Feed, Feed]:
-    """Padded inputs, if they take more tensors beyond fp16's range than evenly random ones do."""
+    """Padded inputs, if they take more values beyond fp16's range than evenly random ones do."""
     other = {**feed, **{item.name: padded(item, feed[item.name]) for item in made_up}}
     if all(other[name] is values for name, values in feed.items()):
         return feed, expected
 
     def overflows(values: Feed) -> int:
         inner = inner_values(model, values, list(model.graph.producer))
-        return sum(peak_of(tensor) > FP16_MAX for _, tensor in inner)
+        return sum(int((np.abs(item) > FP16_MAX).sum()) for _, item in inner if item.dtype.kind == "f")
 
     with suppress(Exception):  # the model does not run with them
         if overflows(other) > overflows(feed):

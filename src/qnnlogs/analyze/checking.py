@@ -1,0 +1,80 @@
+"""The report on a package or a machine, by itself or together with a log."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from qnnlogs.analyze.beside import add_traces
+from qnnlogs.analyze.pipeline import Analysis
+from qnnlogs.errors import InputError
+from qnnlogs.kb.load import Knowledge
+from qnnlogs.kb.template import fill
+from qnnlogs.options import Options
+from qnnlogs.packages.inspect import inspect
+from qnnlogs.packages.survey import Survey
+from qnnlogs.packages.wording import say
+from qnnlogs.read.repair import clean_name
+from qnnlogs.report import Report
+from qnnlogs.runs.outside import Outside
+
+
+def check(
+    targets: Sequence[str],
+    knowledge: Knowledge,
+    soc: str | None = None,
+    *,
+    adb: bool = False,
+    app: str | None = None,
+) -> Report:
+    survey = Survey(knowledge.tables)
+    if soc is not None:
+        chip = knowledge.tables.chip(soc)
+        if not (chip and chip.arch):
+            raise InputError(
+                f"--soc: {soc[:80]!r} is not one known chip with an NPU; `qnnlogs soc v75` lists some"
+            )
+        survey.aim_at(chip)
+    inspect(targets, survey, adb=adb, app=app)
+    names = [*([app or "the phone"] if adb else []), *targets] or ["this machine"]
+    analysis = Analysis(clean_name(" ".join(names)), knowledge, Options())
+    analysis.add_outside(Outside(survey.facts, survey.measures, has_package=True, has_traces=True))
+    report = analysis.report()
+    if not report.diagnoses:
+        report.verdict = "healthy" if survey.has_qualcomm else "unrelated"
+        report.summary, report.next_steps = say("summaries", report.verdict), []
+    return _with_survey(report, survey)
+
+
+def report_with(analysis: Analysis, paths: Sequence[str], knowledge: Knowledge) -> Report:
+    """The report on a log that has been read, with what the files at `paths` add."""
+    alone = analysis.report()
+    outside, survey = Outside(), Survey(knowledge.tables, arch=alone.environment.htp_arch)
+    warnings: list[str] = []
+    packages = [path for path in paths if not add_traces(path, outside, warnings)]
+    survey.aim_at(knowledge.tables.chip(alone.environment.soc or outside.facts.get("soc_id", "")))
+    if packages:
+        inspect(packages, survey)
+    if not (survey.has_qualcomm or outside.has_traces):
+        alone.warnings.append(f"--with: {say('summaries', 'unrelated')}")
+        return alone
+    entries = {entry.measure.name: entry for entry in knowledge.entries.with_measure if entry.measure}
+    for measure in survey.measures:
+        # What only degrades a run, or any fault of a package that ran well, is not why this log went wrong.
+        entry = entries.get(measure.name)
+        if entry and (entry.effect != "stops" or alone.verdict == "healthy"):
+            survey.note("minor", title=fill(entry.title, measure.values).rstrip("."))
+        else:
+            outside.measures.append(measure)
+    analysis.add_outside(
+        replace(outside, facts=outside.facts | survey.facts, has_package=survey.has_qualcomm)
+    )
+    report = analysis.report()
+    report.warnings += warnings
+    return _with_survey(report, survey)
+
+
+def _with_survey(report: Report, survey: Survey) -> Report:
+    report.passed = survey.passed
+    report.unchecked += survey.unchecked
+    report.notes += survey.notes
+    report.next_steps[:0] = survey.steps
+    return report
