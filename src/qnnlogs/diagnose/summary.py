@@ -3,6 +3,7 @@
 from collections import Counter
 
 from qnnlogs.diagnose.advice import decode_codes, diagnosis_of
+from qnnlogs.diagnose.finished import finished_step
 from qnnlogs.diagnose.next_steps import next_steps, numbers_unchecked
 from qnnlogs.diagnose.rows import advise_rows, node_counts
 from qnnlogs.diagnose.verdict import Outcome, choose_lead, judge_run
@@ -70,7 +71,9 @@ def conclude(
     report.diagnoses = [diagnosis_of(finding, knowledge) for finding in _findings(lead, outcomes)]
     report.unexplained = _unexplained(outcomes, knowledge)
     report.next_steps = next_steps(lead, report, outside, knowledge)
-    if lead.verdict == "healthy" and not outside.is_trial:
+    if step := finished_step(lead, knowledge):
+        report.summary, report.next_steps = step
+    elif lead.verdict == "healthy" and not outside.is_trial:
         report.unchecked = [numbers_unchecked(lead.facts)]
     report.placement = lead.placement
     if lead.placement:

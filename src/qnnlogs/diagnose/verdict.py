@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from qnnlogs.diagnose.compile_time import compile_measures
 from qnnlogs.diagnose.conditions import Judge
 from qnnlogs.diagnose.rank import fell_back, follows, rank
 from qnnlogs.diagnose.reading import Reader
@@ -51,6 +52,7 @@ def judge_run(
         for node in placement.rejected if placement else ():
             node.diagnosis = entry_at.get(node.line)
     placement, measures = outside.placement or placement, [*measures, *outside.measures]
+    measures += compile_measures(events)
     named = {finding.entry.id for finding in findings}
     findings += [finding for finding in judge.measured(measures) if finding.entry.id not in named]
     proof = run.last_line_meaning("ran") if run.uses_qualcomm else None

@@ -61,7 +61,7 @@ class Knowledge:
     vocabulary: Vocabulary
     stacks: Stacks
     index: TermIndex
-    markers: dict[str, str] = field(default_factory=dict)  # each marker's JSON, for `kb check`
+    markers: dict[str, str] = field(default_factory=dict)  # each marker's JSON
     folders: dict[str, Path] = field(default_factory=dict)  # where each entry and marker came from
     problems: list[str] = field(default_factory=list)  # files that were left out, and why
 

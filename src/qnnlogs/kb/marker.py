@@ -1,12 +1,14 @@
 """The format of kb/markers/*.toml."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from qnnlogs.kb.entry import Strict, Text
 
-Meaning = Literal["qualcomm", "other-vendor", "starts", "ran", "aborted", "turn", "dumps", "verbose"]
+Meaning = Literal[
+    "qualcomm", "other-vendor", "starts", "ran", "finished", "aborted", "turn", "dumps", "verbose"
+]
 
 
 class Marker(Strict):
@@ -20,8 +22,16 @@ class Marker(Strict):
     overrides: bool = False
     event: Text | None = None
     means: list[Meaning] = []
+    summary: Text | None = None
+    next_steps: list[Text] = []
     examples: list[Text] = Field(min_length=1)
     not_examples: list[Text] = []
+
+    @model_validator(mode="after")
+    def _says_what_finished(self) -> Self:
+        if not ("finished" in self.means) == bool(self.summary) == bool(self.next_steps):
+            raise ValueError("`summary` and `next_steps` go with the meaning `finished`, which needs both")
+        return self
 
 
 class MarkerFile(Strict):

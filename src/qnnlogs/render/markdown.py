@@ -18,6 +18,7 @@ from qnnlogs.render.words import (
     environment_in_words,
     fix_in_words,
     is_lead,
+    is_tip,
     is_undecided,
     new_entry_command,
     output_in_words,
@@ -41,6 +42,8 @@ def render(report: Report, *, everything: bool = False) -> str:
     if report.summary and not with_role(report, "cause"):
         blocks.append(prose(report.summary))
     blocks += answer(report, everything=everything)
+    for tip in filter(is_tip, report.diagnoses):
+        blocks += [f"**Tip:** {_title(tip)}", *_advice(tip, everything)]
     blocks += _unexplained(report, everything)
     blocks += bullets("Numbers", list(map(output_in_words, report.numbers)))
     blocks += bullets("Passed", report.passed) + bullets("Not checked", report.unchecked)
@@ -97,7 +100,8 @@ def evidence(report: Report, *, everything: bool = False) -> list[str]:
 
 
 def harmless(report: Report, *, everything: bool = False) -> list[str]:
-    notices, left_out = _first(with_role(report, "harmless"), _ROWS, everything)
+    ignored = [item for item in with_role(report, "harmless") if not is_tip(item)]
+    notices, left_out = _first(ignored, _ROWS, everything)
     blocks = []
     for notice in notices:
         blocks += [f"**Ignore:** {_title(notice)}", prose(notice.explanation or notice.reason)]

@@ -11,6 +11,7 @@ from qnnlogs.render.words import (
     environment_in_words,
     fix_in_words,
     is_lead,
+    is_tip,
     is_undecided,
     new_entry_command,
     output_in_words,
@@ -74,6 +75,8 @@ def _page(report: Report, screen: Screen, detail: _Detail) -> Page:
                 _add_in_full(page, diagnosis, label, detail)
         else:
             _add_in_brief(page, [item for item in found if _is_news(item, report)], label, detail)
+    for tip in filter(is_tip, report.diagnoses):
+        _add_in_full(page, tip, "Tip", detail)
     _add_unexplained(page, report, detail)
     if report.placement:
         add_placement(page, report, detail.others)
@@ -90,7 +93,8 @@ def _page(report: Report, screen: Screen, detail: _Detail) -> Page:
     for lead in filter(is_lead, report.diagnoses[:1]):
         if lead.role == "cause":
             page.row(f"{new_entry_command(report, lead)}  # once you know the fix", "dim", label="Add it")
-    _add_in_brief(page, [item for item in report.diagnoses if item.role == "harmless"], "Ignore", detail)
+    ignored = [item for item in report.diagnoses if item.role == "harmless" and not is_tip(item)]
+    _add_in_brief(page, ignored, "Ignore", detail)
     for index, note in enumerate(report.notes):
         page.paragraph(note, label="" if index else "Note")
     if page.is_abridged:

@@ -97,3 +97,8 @@ def output_in_words(check: OutputCheck) -> str:
     shown = ", ".join(f"{name} {value:,.6g}" for name, value in figures.items() if value is not None)
     verdict = "agrees" if check.agrees else f"is wrong: {check.problem}"
     return f"{check.output} {verdict}" + (f" ({shown})" if shown else "")
+
+
+def is_tip(diagnosis: Diagnosis) -> bool:
+    """Whether it is no fault, but has a fix all the same."""
+    return diagnosis.role == "harmless" and bool(diagnosis.fixes)
