@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any
 from lab.scenario import LabError, Level
 from lab.setups import CommonSetup, Ending
 from lab.stacks import Stack
+from qnnlogs.report import Report
 
 LAB = Path(__file__).parent
 QNN = "QNNExecutionProvider"
@@ -31,6 +33,7 @@ class Attempt:
     cpu_nodes: list[Node] = field(default_factory=list)
     error: float | None = None  # the largest difference from the CPU's outputs, as a share of their range
     reference: list[float] = field(default_factory=list)  # CPU outputs: equal if two models compute the same
+    report: Report | None = None  # of a command that looks at more than the log
 
 
 def bad_ending(status: int | None) -> Ending | None:
@@ -112,3 +115,13 @@ def with_neutral_paths(log: str, stacks: dict[str, Stack], folder: Path) -> str:
     for stack in stacks.values():
         log = log.replace(f"{stack.folder}/", f"/app/{stack.folder.name}/")
     return log.replace(str(folder), "/app").replace(str(LAB / "worker"), "/app")
+
+
+def run_qnnlogs(arguments: Sequence[str | Path], folder: Path, extra: Stack) -> Report:
+    """The command's report, as if the stack's packages were installed beside qnnlogs."""
+    command = [sys.executable, "-m", "qnnlogs", *arguments, "--format", "json"]
+    env = os.environ | {"PYTHONPATH": str(extra.packages)}
+    done = subprocess.run(command, cwd=folder, env=env, capture_output=True, timeout=PREPARE_SECONDS)
+    if done.returncode:
+        raise LabError(f"qnnlogs {arguments[0]} failed: {done.stderr.decode(errors='replace')[-2000:]}")
+    return Report.model_validate_json(done.stdout)

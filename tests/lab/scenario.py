@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 
 from pydantic import BaseModel, ValidationError, create_model, model_validator
 
-from lab.setups import TABLES, BoardSetup, CommonSetup, Ending, Setup
+from lab.setups import SETUPS, TABLES, CommonSetup, Ending, Setup
 from qnnlogs.report import Verdict
 
 SCENARIOS = Path(__file__).parent / "scenarios"
@@ -22,9 +22,10 @@ class Changes(BaseModel):
     """What the entry's fix changes in the set-up."""
 
     says: list[str] = []
+    ends: Ending | None = None  # only for a fix that leaves part of the model to the CPU
 
     def changes(self) -> dict[str, Any]:
-        return self.model_dump(exclude_unset=True, exclude={"says"})
+        return self.model_dump(exclude_unset=True, exclude={"says", "ends"})
 
 
 class Expectation(BaseModel):
@@ -58,7 +59,8 @@ class Expectation(BaseModel):
 
     def provoked(self) -> CommonSetup:
         fields = self.model_dump(include=set(self.setup_type.model_fields))
-        return self.setup_type(**fields | {"options": self.default_options | self.options})
+        tables = {"options": self.default_options | self.options, "env": self.default_env | self.env}
+        return self.setup_type(**fields | tables)
 
     def fixed(self) -> CommonSetup:
         fields = self.provoked().model_dump() | {"timeout": self.setup_type().timeout}
@@ -81,7 +83,7 @@ def scenario_type(setup: type[CommonSetup]) -> type[Expectation]:
 
 
 # By the folder that holds a lab's scenarios.
-SCENARIO_TYPES = {setup.lab: scenario_type(setup) for setup in (Setup, BoardSetup)}
+SCENARIO_TYPES = {setup.lab: scenario_type(setup) for setup in SETUPS}
 Scenario = SCENARIO_TYPES[Setup.lab]
 
 

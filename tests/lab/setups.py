@@ -19,6 +19,7 @@ class CommonSetup(BaseModel):
     goal: ClassVar[Ending] = "npu"  # how a sound run ends
     executes: ClassVar[bool] = True  # whether a sound run computes anything
     default_options: ClassVar[Settings] = {}
+    default_env: ClassVar[Settings] = {}
 
     stack: str = "lab"
     steps: list[dict[str, Any]] = []
@@ -32,7 +33,8 @@ class CommonSetup(BaseModel):
 
     def stacks_named(self) -> set[str]:
         """`lab` holds the QNN libraries that every lab uses."""
-        return {"lab", *re.findall(r'(?<=["{])lab-[a-z-]+(?=["}])', self.model_dump_json())}
+        named = re.findall(r'(?<=["{])lab-[a-z-]+(?=["}/])', self.model_dump_json())
+        return {"lab", type(self)().stack, *named}
 
 
 class Setup(CommonSetup):
@@ -67,3 +69,58 @@ class BoardSetup(Setup):
     fastrpc: str | Literal[False] = "libcdsprpc.so"
     device_node: bool = True
     dsp_answers: str | None = None
+
+
+class LiteRtSetup(CommonSetup):
+    """LiteRT's compiler plugin for Qualcomm, on the x86 backend."""
+
+    lab = "litert"
+    executes = False
+    default_options = {"soc_manufacturer": "Qualcomm", "soc_model": "SM8650"}
+    default_env = {"LD_LIBRARY_PATH": "{lab}:{here}/shim"}
+
+    stack: str = "lab-litert"
+    model: str = "TANH(RELU(x(1, 8)))"
+    load: str = "model.tflite"
+    plugin: str | None = None
+
+
+class ExecuTorchSetup(CommonSetup):
+    """An export to ExecuTorch's QNN backend, and its execution on the x86 backend."""
+
+    lab = "executorch"
+    default_options = {"soc_model": "SM8650"}
+    default_env = {"LD_LIBRARY_PATH": "{lab}"}
+
+    stack: str = "lab-executorch"
+    model: str = "linear(x).relu().tanh()"
+    shape: list[int] = [1, 4, 8, 8]
+    quantize: str | None = None
+    skip_ops: list[str] = []
+    dynamic_batch: bool = False
+    exported: bool = False
+    feed: str = "x"
+    run: bool = True
+
+
+class GenieSetup(CommonSetup):
+    """A dialog of Genie with a tiny language model, on the x86 backend."""
+
+    lab = "genie"
+    default_env = {"LD_LIBRARY_PATH": "{lab}"}
+
+    model: str = "alphabet"
+    edits: dict[str, str] = {}
+    prompts: list[str] = ["a b c"]
+    reset: bool = False
+
+
+class TrialSetup(Setup):
+    """The ONNX Runtime lab's app decides how the run ends, and `qnnlogs try` gives the report."""
+
+    lab = "trial"
+
+    flags: list[str] = []
+
+
+SETUPS = (Setup, TrialSetup, BoardSetup, LiteRtSetup, ExecuTorchSetup, GenieSetup)

@@ -87,6 +87,33 @@ class Stack:
         uv_install("--python", self.python, *self.requirements)
 
 
+class TorchStack(Stack):
+    """PyTorch, and the other pins without what they depend on."""
+
+    @property
+    def sdk(self) -> Path:
+        """The `lab` stack's QNN libraries, laid out as QNN_SDK_ROOT."""
+        return self.folder / "sdk"
+
+    def _fill(self) -> None:
+        torch = [pin for pin in self.requirements if pin.startswith("torch==")]
+        run_tool(sys.executable, "-m", "venv", self.folder)
+        uv_install("--python", self.python, "--no-deps", *(set(self.requirements) - set(torch)))
+        # pip takes the CPU build wherever its configuration offers one. uv does not read that configuration.
+        run_tool(self.python, "-m", "pip", "install", "--no-compile", *torch)
+        (self.sdk / "lib").mkdir(parents=True)
+        (self.sdk / "lib" / "x86_64-linux-clang").symlink_to(pinned_stacks()["lab"].qnn_folder)
+
+
+class TorchOverlay(Stack):
+    """Other releases of some packages, in front of those of `lab-executorch`."""
+
+    def _fill(self) -> None:
+        self._make_empty()
+        uv_install("--python", self.python, "--no-deps", *self.requirements)
+        (self.packages / "base.pth").write_text(str(pinned_stacks()["lab-executorch"].packages))
+
+
 class ArmWheels(Stack):
     """Wheels for the board, without what they depend on."""
 
@@ -138,7 +165,12 @@ def _download_debian_packages(apt: Path) -> list[Path]:
     return sorted((apt / "archives").glob("*.deb"))
 
 
-KINDS = {"lab-board": BoardImage, "lab-board-old": ArmWheels}
+KINDS = {
+    "lab-board": BoardImage,
+    "lab-board-old": ArmWheels,
+    "lab-executorch": TorchStack,
+    "lab-executorch-old": TorchOverlay,
+}
 
 
 def pinned_stacks() -> dict[str, Stack]:

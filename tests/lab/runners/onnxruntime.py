@@ -35,10 +35,13 @@ def run_attempt(setup: Setup, level: Level, stacks: dict[str, Stack]) -> Attempt
 
 
 def app_fields(setup: Setup, level: Level, stacks: dict[str, Stack]) -> dict[str, Any]:
-    fields = attempt.worker_fields(setup, level, stacks)
-    if "=>" not in setup.model:
-        model_path = LAB / "models" / f"{setup.model}.onnxtxt"
-        if not model_path.exists():
-            raise LabError(f"there is no model {model_path}")
-        fields["model"] = model_path.read_text("utf-8")
-    return fields
+    return attempt.worker_fields(setup, level, stacks) | {"model": model_text(setup.model)}
+
+
+def model_text(model: str) -> str:
+    if "=>" in model:
+        return model
+    path = LAB / "models" / f"{model}.onnxtxt"
+    if not path.exists():
+        raise LabError(f"there is no model {path}")
+    return path.read_text("utf-8")

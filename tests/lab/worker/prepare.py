@@ -1,6 +1,5 @@
 """Fills the current folder for the app: the model, its inputs, the CPU's outputs, then the steps' work."""
 
-import importlib
 import json
 from pathlib import Path
 
@@ -10,6 +9,7 @@ import onnxruntime as ort
 
 from lab.worker.models import build_model, random_inputs
 from lab.worker.places import with_paths
+from lab.worker.steps import run_steps
 
 REFERENCE_SIZE = 1000
 
@@ -25,11 +25,6 @@ def record_cpu_outputs(setup):
     setup["reference"] = np.nan_to_num(numbers[:: numbers.size // REFERENCE_SIZE + 1]).tolist()
 
 
-def run_step(setup, do, **arguments):
-    module, _, function = do.rpartition(".")
-    getattr(importlib.import_module(f"lab.worker.steps.{module}"), function)(setup, **arguments)
-
-
 def main():
     setup_path = Path("setup.json")
     setup = json.loads(setup_path.read_text())
@@ -37,8 +32,7 @@ def main():
     onnx.save(model, "model.onnx")
     np.savez("inputs.npz", **random_inputs(model, setup["input_scale"]))
     record_cpu_outputs(setup)
-    for step in setup["steps"]:
-        run_step(setup, **step)
+    run_steps(setup)
     setup_path.write_text(json.dumps(with_paths(setup, setup)))
 
 

@@ -2,15 +2,14 @@
 
 from pathlib import Path
 
+from lab.worker.steps import files
 from lab.worker.steps.context import compile_model
 
 BINARY = Path("model_ctx_qnn.bin")
 
 
 def truncate(setup):
-    """Keeps the first half, as an interrupted copy would."""
-    data = BINARY.read_bytes()
-    BINARY.write_bytes(data[: len(data) // 2])
+    files.truncate(setup, BINARY)
 
 
 def overwrite(setup, start):

@@ -14,6 +14,16 @@ def remove(setup, path):
     Path(path).unlink()
 
 
+def truncate(setup, path):
+    """Keeps the first half, as an interrupted copy would."""
+    data = Path(path).read_bytes()
+    _cleared(path).write_bytes(data[: len(data) // 2])
+
+
+def link(setup, source, to):
+    _cleared(to).symlink_to(with_paths(source, setup))
+
+
 def make_folder(setup, path):
     Path(path).mkdir(parents=True)
 

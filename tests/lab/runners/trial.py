@@ -1,0 +1,22 @@
+"""`qnnlogs try` on a model whose fate the ONNX Runtime lab finds out by itself."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from lab import attempt
+from lab.attempt import Attempt
+from lab.runners import onnxruntime
+from lab.scenario import Level
+from lab.setups import TrialSetup
+from lab.stacks import Stack
+
+
+def run_attempt(setup: TrialSetup, level: Level, stacks: dict[str, Stack]) -> Attempt:
+    with tempfile.TemporaryDirectory(prefix="qnnlogs-lab-") as name:
+        folder = Path(name)
+        attempt.prepare("prepare", stacks["lab"], onnxruntime.app_fields(setup, level, stacks), folder)
+        chip = ["--soc", setup.options["soc_model"]] if setup.options.get("soc_model") else []
+        shapes = [f"--shape={name}={size}" for name, size in setup.dims.items()]
+        report = attempt.run_qnnlogs(["try", setup.load, *chip, *shapes, *setup.flags], folder, stacks["lab"])
+    return replace(onnxruntime.run_attempt(setup, level, stacks), report=report)
