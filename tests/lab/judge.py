@@ -61,11 +61,8 @@ class Lab:
     def _fix_problems(self, scenario: Expectation, before: Attempt, shown: list[Diagnosis]) -> Iterator[str]:
         level = "verbose" if "verbose" in scenario.causes() else "default"
         after = self._attempt(scenario, scenario.fixed(), level, "fixed")
-        yield from wrong_ending(after, scenario.fix.ends or scenario.goal)
-        left = blamed(self.diagnose(after))
-        if scenario.fix.ends:
-            left = [d for d in left if d.id in scenario.causes().values()]
-        yield from (f"{d.id} is blamed afterwards" for d in left)
+        yield from wrong_ending(after, scenario.goal)
+        yield from (f"{d.id} is blamed afterwards" for d in blamed(self.diagnose(after)))
         for entry, fix in claims(scenario, self.knowledge.entries):
             advice = advice_shown(fix, [d for d in shown if d.id == entry.id])
             if advice is None:

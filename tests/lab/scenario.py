@@ -22,10 +22,9 @@ class Changes(BaseModel):
     """What the entry's fix changes in the set-up."""
 
     says: list[str] = []
-    ends: Ending | None = None  # only for a fix that leaves part of the model to the CPU
 
     def changes(self) -> dict[str, Any]:
-        return self.model_dump(exclude_unset=True, exclude={"says", "ends"})
+        return self.model_dump(exclude_unset=True, exclude={"says"})
 
 
 class Expectation(BaseModel):

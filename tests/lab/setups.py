@@ -71,6 +71,12 @@ class BoardSetup(Setup):
     dsp_answers: str | None = None
 
 
+class BoardCheckSetup(BoardSetup):
+    """The board decides how the run ends, and `qnnlogs check` gives the report on its libraries."""
+
+    lab = "board_check"
+
+
 class LiteRtSetup(CommonSetup):
     """LiteRT's compiler plugin for Qualcomm, on the x86 backend."""
 
@@ -115,12 +121,25 @@ class GenieSetup(CommonSetup):
     reset: bool = False
 
 
+class ModelCheckSetup(Setup):
+    """ONNX Runtime decides how the run ends, and `qnnlogs check` gives the report on its files."""
+
+    lab = "model_check"
+
+
 class TrialSetup(Setup):
     """The ONNX Runtime lab's app decides how the run ends, and `qnnlogs try` gives the report."""
 
     lab = "trial"
 
-    flags: list[str] = []
 
-
-SETUPS = (Setup, TrialSetup, BoardSetup, LiteRtSetup, ExecuTorchSetup, GenieSetup)
+SETUPS = (
+    Setup,
+    TrialSetup,
+    ModelCheckSetup,
+    BoardSetup,
+    BoardCheckSetup,
+    LiteRtSetup,
+    ExecuTorchSetup,
+    GenieSetup,
+)

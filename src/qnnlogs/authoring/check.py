@@ -179,4 +179,4 @@ def _false_alarms(knowledge: Knowledge) -> Iterator[tuple[str, Problem]]:
 def _scenario_names() -> set[str] | None:
     if not SCENARIO_DIR.is_dir():
         return None
-    return {name for path in SCENARIO_DIR.glob("*.toml") for name in tomllib.loads(path.read_text("utf-8"))}
+    return {name for path in SCENARIO_DIR.rglob("*.toml") for name in tomllib.loads(path.read_text("utf-8"))}

@@ -38,7 +38,7 @@ def conditions_in_words(when: Conditions) -> str:
 
 def fix_remarks(fix: EntryFix) -> list[str]:
     """How the fix is known, and what limits it."""
-    known = fix.verification + (f" on the x86 backend, {fix.reproduced_with}" if fix.reproduced_with else "")
+    known = fix.verification + (f" with {fix.reproduced_with}" if fix.reproduced_with else "")
     return [
         known,
         *([f"for {conditions_in_words(fix.when)}"] if fix.when else []),

@@ -21,6 +21,11 @@ class Library:
     file: File
     headers: Headers
 
+    def finds(self, name: str) -> bool:
+        """Whether the library is in one of the folders that this one names for itself."""
+        folders = (folder.replace("$ORIGIN", ".") for folder in self.headers.search_path)
+        return any(self.file.beside(f"{folder}/{name}") for folder in folders)
+
     def arch_as(self, kind: str) -> str | None:
         """The Hexagon version in its name, if it is a `stub` or a `skel`."""
         return f"v{found['arch']}" if (found := is_named(kind, self.file.name)) else None
@@ -63,7 +68,11 @@ def check_libraries(libraries: list[Library], files: list[File], provided: set[s
         with survey.checking("dependencies"):
             for item in libraries:
                 for name in item.headers.needs:
-                    if is_named("never_of_the_system", name) and name.lower() not in present:
+                    if (
+                        is_named("never_of_the_system", name)
+                        and name.lower() not in present
+                        and not item.finds(name)
+                    ):
                         survey.find("missing_dependency", item.file.path, library=name, user=item.file.name)
     systems = {item.headers.system for item in libraries} - {None}
     if len(systems) == 1:

@@ -170,7 +170,7 @@ def _advice(diagnosis: Diagnosis, everything: bool) -> list[str]:
 def _fix(fix: Fix, causes: Sequence[Cause]) -> list[str]:
     known = f"**{fix.verification}** ({HOW_KNOWN[fix.verification]})."
     if fix.reproduced_with:
-        known += f" Reproduced with {prose(fix.reproduced_with)}, on the x86 backend, not a device."
+        known += f" Reproduced with {prose(fix.reproduced_with)}, not on a device."
     blocks = [prose(fix_in_words(fix, causes))]
     if fix.steps:
         blocks.append(code_block(fix.steps))

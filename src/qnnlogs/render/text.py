@@ -192,9 +192,7 @@ def _add_fix(page: Page, number: int, fix: Fix, diagnosis: Diagnosis, detail: _D
         page.row(f"     ... ({len(rows) - detail.steps} more lines with --all)", "dim")
     page.paragraph(fix.caveat or "", lead="   ")
     if fix.reproduced_with:
-        page.paragraph(
-            f"reproduced with {fix.reproduced_with}, on the x86 backend, not a device", "dim", lead="   "
-        )
+        page.paragraph(f"reproduced with {fix.reproduced_with}, not on a device", "dim", lead="   ")
     for index, source in enumerate(fix.sources if detail is _EVERYTHING else fix.sources[:1]):
         known = "source" if index or fix.reproduced_with else fix.verification
         page.row(f"   {known}: {source}", "dim")

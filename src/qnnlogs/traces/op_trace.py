@@ -35,7 +35,7 @@ class _Mapping(Model):
     def node(self) -> str:
         """The model's own node that QNN's op stands for, without the Q and DQ nodes fused into it."""
         nodes = (own_name(item.name) for item in self.sources if item.type == "OP")
-        named = [name for name in nodes if QUANTIZE.lower() not in name.lower()]
+        named = [name for name in nodes if QUANTIZE not in name and DEQUANTIZE not in name]
         return " + ".join(dict.fromkeys(named)) or own_name(self.dst_name)
 
 

@@ -26,7 +26,7 @@ class Tolerance:
         return say("notes", "rule", model=model, **{name: f"{share:.0%}" for name, share in shares.items()})
 
 
-FP16 = Tolerance(overall=0.05, largest=0.1, probability=0.005)
+FP16 = Tolerance(overall=0.03, largest=0.1, probability=0.005)
 QUANTIZED = Tolerance(overall=0.25, largest=0.5, probability=0.02)
 
 

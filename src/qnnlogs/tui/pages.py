@@ -121,7 +121,7 @@ def _fixes(fixes: Sequence[Fix], causes: Sequence[Cause] = ()) -> Page:
         yield from (line(text, "italic", indent) for text in cautions if text)
         style = "$text-warning" if fix.verification in _UNTRIED else "$text-success"
         meaning = HOW_KNOWN[fix.verification]
-        meaning += f" (x86 backend, {fix.reproduced_with})" if fix.reproduced_with else ""
+        meaning += f" ({fix.reproduced_with})" if fix.reproduced_with else ""
         yield Paragraph(literal(fix.verification, style) + literal(f": {meaning}", MUTED), Content(indent))
         yield from _links(fix.sources, indent)
 

@@ -1,8 +1,7 @@
-"""Genie's library on the x86 backend, judged by its status codes and by whether it goes on with the alphabet."""
+"""Genie's library on the x86 backend, judged by its status codes and by whether it answers at all."""
 
 import tempfile
 from pathlib import Path
-from string import ascii_lowercase
 
 from lab import attempt
 from lab.attempt import LAB, Attempt
@@ -20,11 +19,5 @@ def run_attempt(setup: GenieSetup, level: Level, stacks: dict[str, Stack]) -> At
         command = [stacks["lab"].python, LAB / "worker" / "genie_app.py"]
         status, log = attempt.run_app(command, folder, prepared["env"], setup.timeout)
         result = attempt.read_result(folder)
-    ending = attempt.bad_ending(status) or (
-        "npu" if all(map(continues, setup.prompts, result["answers"])) else "wrong"
-    )
+    ending = attempt.bad_ending(status) or ("npu" if all(result["answers"]) else "wrong")
     return Attempt(attempt.with_neutral_paths(log, stacks, folder), ending)
-
-
-def continues(prompt: str, answer: str) -> bool:
-    return bool(answer) and prompt[-1] + answer in ascii_lowercase

@@ -1,4 +1,4 @@
-"""LiteRT's compiler with Qualcomm's plugin, judged by its exit status and the ops of the model that it writes."""
+"""LiteRT's compiler with Qualcomm's plugin, judged by its exit status and the ops that it writes."""
 
 import tempfile
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The app under test: opens a dialog through Genie's C API and asks each prompt. It prints nothing of its own."""
+"""The app under test: opens a dialog through Genie's C API and asks each prompt."""
 
 import json
 import sys

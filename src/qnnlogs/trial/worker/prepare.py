@@ -9,7 +9,7 @@ import numpy as np
 from qnnlogs.errors import InputError
 from qnnlogs.trial.graph import QUANTIZE
 from qnnlogs.trial.inputs import Use, as_constant, as_input, make_up, padded, read_arrays
-from qnnlogs.trial.numbers import FP16_MAX, Array
+from qnnlogs.trial.numbers import FP16_MAX, Array, peak_of
 from qnnlogs.trial.request import Request, listed
 from qnnlogs.trial.result import Result
 from qnnlogs.trial.shapes import Input, flags_for, no_such, proposals, settle, some
@@ -19,6 +19,7 @@ from qnnlogs.trial.worker.model import Model
 from qnnlogs.trial.worker.quantized import range_of
 from qnnlogs.trial.worker.sessions import Feed, Session, in_short, inner_values, on_cpu
 
+MASKS_BEGIN = 1e9  # larger values stand for minus infinity, and are harmless
 MOST_STEERING_VALUES = 8
 _KEEPS_VALUES = ("Cast", "Identity", "Reshape", "Flatten", "Squeeze", "Unsqueeze", "Transpose", "Slice")
 
@@ -164,17 +165,17 @@ def _run_with_plausible(
 def _harder(
     model: Model, cpu: Session, made_up: list[Input], feed: Feed, expected: Feed
 ) -> tuple[Feed, Feed]:
-    """Padded inputs, if they take more values beyond fp16's range than evenly random ones do."""
+    """Padded inputs, if they take a value further beyond fp16's range than evenly random ones do."""
     other = {**feed, **{item.name: padded(item, feed[item.name]) for item in made_up}}
     if all(other[name] is values for name, values in feed.items()):
         return feed, expected
 
-    def overflows(values: Feed) -> int:
-        inner = inner_values(model, values, list(model.graph.producer))
-        return sum(int((np.abs(item) > FP16_MAX).sum()) for _, item in inner if item.dtype.kind == "f")
+    def peak(values: Feed) -> float:
+        peaks = (peak_of(tensor) for _, tensor in inner_values(model, values, list(model.graph.producer)))
+        return max((peak for peak in peaks if peak < MASKS_BEGIN), default=0)
 
     with suppress(Exception):  # the model does not run with them
-        if overflows(other) > overflows(feed):
+        if peak(other) > max(peak(feed), FP16_MAX):
             return other, cpu.run(other)
     return feed, expected
 
