@@ -38,13 +38,20 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # This Python finds its own library only by this path, outside GitHub's hosted runners.
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         "$PYTHON" -I -m venv "$RUNNER_TEMP/qnnlogs"
-        "$RUNNER_TEMP/qnnlogs/bin/pip" install --quiet --disable-pip-version-check --no-compile "$GITHUB_ACTION_PATH"
+        # The next step holds a token that can write, so every package is pinned, the build's too.
+        install=("$RUNNER_TEMP/qnnlogs/bin/pip" install --quiet --disable-pip-version-check --no-compile)
+        install+=(--only-binary :all: --constraint "$GITHUB_ACTION_PATH/requirements.lock")
+        "${install[@]}" hatchling
+        "${install[@]}" --no-build-isolation "$GITHUB_ACTION_PATH"
 
     # The issue's text is read from the event's file, so none of it passes through this shell.
     - name: Answer the issue
       shell: bash
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         GITHUB_TOKEN: ${{ inputs.token }}
         COMMENTS: ${{ inputs.comments }}
         LABEL_PREFIX: ${{ inputs.label-prefix }}
@@ -52,6 +59,7 @@ runs:
         LOGIN: ${{ inputs.login }}
         DRY_RUN: ${{ inputs.dry-run }}
       run: |
+        export LD_LIBRARY_PATH="${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
         options=("--login=$LOGIN" "--label-prefix=$LABEL_PREFIX")
         if [[ -n $KB ]]; then options+=("--kb=$KB"); fi
         if [[ $COMMENTS == true ]]; then options+=(--comments); fi

@@ -46,8 +46,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")  # a Windows console may lack a log's characters
+            # Windows would write a redirected stream in a code page that lacks most of a log's characters.
+            is_chosen = stream.isatty() or "PYTHONIOENCODING" in os.environ
+            stream.reconfigure(encoding=None if is_chosen else "utf-8", errors="replace")
     try:
+        if sys.stdout is None:
+            raise QnnlogsError("cannot write to standard output: it is closed")
         status = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
     except QnnlogsError as error:
@@ -87,8 +91,9 @@ def _run(arguments: list[str]) -> int:
             module.configure(command)
             command.set_defaults(command_to_run=module.run)
     args, rest = parser.parse_known_args(arguments)
-    if "inputs" in args and not any(word.startswith("-") for word in rest):
-        args.inputs += rest  # argparse takes no more of them after an option
+    listed = getattr(args, "inputs", getattr(args, "targets", None))
+    if listed is not None and not any(word.startswith("-") for word in rest):
+        listed += rest  # argparse takes no more of them after an option
     elif rest:
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     if "command_to_run" not in args:

@@ -12,16 +12,23 @@ from typing import Any
 from qnnlogs.report import M
 
 # Fields that hold the knowledge base's links, ids and fixed words, and never text from a log.
-_FIXED_FIELDS = frozenset({"sources", "id", "diagnosis", "reproduced_with", "gone", "new", "remaining"})
+_FIXED_FIELDS = frozenset(
+    {"sources", "id", "diagnosis", "follows", "related", "reproduced_with", "gone", "new", "remaining"}
+)
+_NODE_FIELDS = frozenset({"node", "cpu_node_names", "boundary_nodes", "values_from_cpu"})
+# Our own words, with some of the log's values filled in.
+_ADVICE_FIELDS = frozenset({"title", "summary", "explanation", "causes", "fixes", "fix", "next_steps"})
 
 # Accounts that name nobody, and whose names are also ordinary folders, as in /data/user/0.
 _COMMON_ACCOUNTS = frozenset(
     {"user", "root", "admin", "public", "default", "ubuntu", "android", "linux", "qcom", "qnn", "app", "dev"}
 )
 
-_NAME = r"[^\s\\/:*?\"'`<>|,;()\[\]{}$%]+"
+_NAME = r"(?:[^\s\\/:*?\"'`<>|,;()\[\]{}$%]|%20)+"
 _HOME = re.compile(
-    rf"""(?: /home\d?/ | /Users/ | (?<!\w)/media/ | \\Users\\{{1,4}} | (?i:\b[a-z]:[\\/]+users[\\/]+) )
+    rf"""(?<![Nn]ode\ )(?<![Nn]ode\ [`'])(?<!name:\ )  # a node's name can look like a home folder
+    (?: /home\d?/ | /Users/ | (?<!\w)/media/
+      | /local/mnt/workspace/ | /pytest-of- | \\Users\\{{1,4}} | (?i:\b[a-z]:[\\/]+users[\\/]+) )
     (?P<value> {_NAME}(?:[ ']{_NAME}){{1,2}}(?=\\)  # Windows allows "Ada Lovelace"
              | (?<=s/){_NAME}(?:[ '](?=[A-Z]){_NAME}){{1,2}}(?=/)
              | {_NAME} )""",
@@ -33,6 +40,7 @@ _PROMPT = re.compile(
 
 _IS = r"""["'\]]?[ \t]*[:=][ \t]*["'\[]?"""  # key=value, "key": "value" and [key]: [value]
 _VALUE = r"""[^\s"'`,;&<>()\[\]{}$]"""
+_IDENTIFIER = r"[a-z]+(?:_[a-z]+|_\d\d?)+(?![\w.~+/=-])"
 _SERIAL = r"(?P<value>(?=[a-z]*\d)[a-z\d]{6,})\b"
 
 # Each placeholder stands in for the group `value`, or for the whole match where there is none.
@@ -50,7 +58,8 @@ _RULES = [
         # Language models log counts of tokens and names of tokens, which are no secret.
         (
             "<token>",
-            rf"(?i)(?:token|secret|(?:api|access|secret)[_ -]?key){_IS}(?P<value>(?!\d+\b)[\w.~+/=-]{{12,}})",
+            rf"(?i)(?:token|secret|(?:api|access|secret|account)[_ -]?key){_IS}"
+            rf"(?P<value>(?!\d+\b|{_IDENTIFIER})[\w.~+/=-]{{12,}})",
         ),
         (
             "<token>",
@@ -72,6 +81,13 @@ _RULES = [
         # Not git@host, nor a versioned name such as vendor.qti.hardware.dsp@1.0.so.
         ("<email>", r"(?<![\w.+-])(?!git@)[\w.+-]+@(?:[\w-]+\.)+(?!so\b|dll\b)[A-Za-z]{2,}(?![\w-]|\.\w)"),
         ("<user>", rf"\b(?:USER|USERNAME|LOGNAME|[Uu]ser ?[Nn]ame){_IS}(?P<value>{_VALUE}+)"),
+        ("<token>", r"(?i)\bcookie[\"']?:[ \t\"']*(?P<value>[^\s=\"']+=[^\n\"']+)"),
+        ("<company>", r"OneDrive - (?P<value>[^\\/\n]{1,80})(?=[\\/])"),
+        (
+            "<host>",
+            r"(?m)^(?:\w{3} [ \d]\d [\d:]{8}|\d{4}-\d\d-\d\dT[\d:.+-]+) "
+            r"(?P<value>[\w.-]+) [\w./-]+(?:\[\d+\])?: ",
+        ),
         ("<host>", rf"\b(?:COMPUTERNAME|HOSTNAME|[Hh]ostname){_IS}(?P<value>{_VALUE}+)"),
     ]
 ]
@@ -79,9 +95,10 @@ _RULES = [
 _IPV6 = re.compile(r"(?i)(?<![\w:.])(?:2[\da-f]{3}|fe80|f[cd][\da-f]{2}):[\da-f:]{2,34}(?<!:)(?![\w:])")
 _IPV4 = re.compile(r"(?<![\w.-])(?:\d{1,3}\.){3}\d{1,3}(?![\w-]|\.\w)")
 _AFTER_ADDRESS_WORD = re.compile(
-    r"(?i)(?:://|@|\b(?:ip|addr|address|host|server|inet|connect\w*(?: to)?)\W{1,3})$"
+    r"(?i)(?:://|@|\b(?:ip|addr|address|host|server|peer|client|inet|connect\w*(?: to)?)\W{1,3})$"
 )
 _AFTER_VERSION_WORD = re.compile(r"(?i)(?:version|ver\b|driver|firmware|sdk|==)")
+_PATH = re.compile(r"[^\s\"'`;]*[\\/][^\s\"'`;]*[^\s\"'`;.,:]")
 _PORT = re.compile(r":\d{2,5}\b")
 
 
@@ -94,7 +111,16 @@ def redact_report(report: M) -> M:
     """A copy of the report with every text redacted, as titles and fixes hold values from the log too."""
     data = report.model_dump()
     names = {name for text in _texts(data) for name in _user_names(text)}
-    return report.model_validate(_map_texts(data, lambda text: _redact(text, names)))
+    quoted = "\n".join(_texts(_map_texts(data, lambda text, is_advice: "" if is_advice else text)))
+
+    def redact(text: str, is_advice: bool) -> str:
+        if not is_advice:
+            return _redact(text, names)
+        # A user called "data" must not turn our own /data/local/tmp into /<user>/local/tmp.
+        text = _PATH.sub(lambda path: _redact(path[0], names) if path[0] in quoted else path[0], text)
+        return _redact(text, set())
+
+    return report.model_validate(_map_texts(data, redact))
 
 
 def _redact(text: str, user_names: set[str]) -> str:
@@ -153,11 +179,16 @@ def _texts(data: Any) -> Iterator[str]:
             yield from _texts(item)
 
 
-def _map_texts(data: Any, change: Callable[[str], str]) -> Any:
+def _map_texts(data: Any, change: Callable[[str, bool], str], is_advice: bool = False) -> Any:
     if isinstance(data, str):
-        return change(data)
+        return change(data, is_advice)
     if isinstance(data, list):
-        return [_map_texts(item, change) for item in data]
+        return [_map_texts(item, change, is_advice) for item in data]
     if isinstance(data, dict):
-        return {key: item if key in _FIXED_FIELDS else _map_texts(item, change) for key, item in data.items()}
+        return {
+            key: item
+            if key in _FIXED_FIELDS | _NODE_FIELDS
+            else _map_texts(item, change, is_advice or key in _ADVICE_FIELDS)
+            for key, item in data.items()
+        }
     return data

@@ -13,6 +13,8 @@ from qnnlogs.read.inputs import Source, expand, open_sources
 from qnnlogs.read.limits import MB
 from qnnlogs.report import Report
 
+MOST_WORKERS = 61  # Windows refuses more
+
 Result = Report | QnnlogsError
 ShowProgress = Callable[[int, int | None, str], None]  # how much is done, of how much, and its unit
 
@@ -25,7 +27,7 @@ def explain_all(inputs: list[str], kb: list[str], options: Options, show: ShowPr
             paths += map(str, expand(name))
         except InputError as error:
             yield error
-    workers = min(len(paths), os.cpu_count() or 1)
+    workers = min(len(paths), os.cpu_count() or 1, MOST_WORKERS)
     if workers < 2 or "-" in paths:
         for path in paths:
             yield from _explain_path(path, knowledge, options, show)

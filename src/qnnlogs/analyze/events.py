@@ -31,7 +31,9 @@ def read_events(source: Source, knowledge: Knowledge, warnings: list[str]) -> It
         for line in analysis.read(source):
             if not analysis.trace:
                 events = list(_of_line(line, facts_told, groups))
-                named.note(line, events)
+                for event in events:
+                    event.line = analysis.numbers.of_input(event.line)
+                named.note(line, events, analysis.numbers.of_input(line.number))
                 waiting.writelines(f"{item.model_dump_json()}\n".encode() for item in events)
         report = analysis.report()
         warnings += report.warnings
@@ -54,14 +56,14 @@ class _Named:
         self._told: set[tuple[str, object]] = set()  # a kind, with its line or its node
         self._values: dict[tuple[str, int], Fields] = {}
 
-    def note(self, line: Line, events: list[Event]) -> None:
+    def note(self, line: Line, events: list[Event], number: int) -> None:
         for event in events:
             if event.kind != "error" and len(self._told) < MOST_EVENTS:
                 self._told.add((event.kind, event.fields.get("node", event.line)))
         for hit in line.hits:
             is_wanted = hit.rule.purpose == "match" and self._entries[hit.rule.owner].event
             if is_wanted and len(self._values) < MOST_EVENTS:
-                self._values[hit.rule.owner, hit.line] = _typed_values(hit)
+                self._values[hit.rule.owner, number] = _typed_values(hit)
 
     def events(self, report: Report) -> Iterator[Event]:
         texts = {place.line: place.text for item in report.diagnoses for place in item.evidence}

@@ -10,38 +10,42 @@ from qnnlogs.analyze.pipeline import Analysis
 from qnnlogs.errors import InputError
 from qnnlogs.kb.load import load_knowledge
 from qnnlogs.options import Options
+from qnnlogs.parse.escaped import Unescaper
 from qnnlogs.parse.window import REACH, Window
 from qnnlogs.read.decode import text_chunks
 from qnnlogs.read.growing import open_live
 from qnnlogs.read.source import Source
 from qnnlogs.report import Report
 
-# A fault's echoes, or the line that makes it good, come within moments. Waiting for them saves false alarms.
+# What follows from a fault, or makes it good, comes within moments. Waiting for it saves false alarms.
 SETTLE_SECONDS = 0.5
 LONGEST_WAIT_SECONDS = 2.0
 QUEUED_CHUNKS = 4
 
 
 def follow(path: str, kb: list[str], options: Options) -> Iterator[Report]:
-    """A report whenever a fault appears in an attempt, and a last one if anything changed since."""
-    source = open_live(path)
-    analysis = Analysis(source.name, load_knowledge(kb), options)
-    arrivals: queue.Queue[bytes | InputError | None] = queue.Queue(QUEUED_CHUNKS)
-    threading.Thread(target=_pump, args=(source, analysis.warnings, arrivals), daemon=True).start()
+    """A report whenever a fault appears or a rerun goes well, and a last one if anything changed since."""
+    knowledge = load_knowledge(kb)
+    analysis: Analysis | None = None
     last: Report | None = None
-    told: set[tuple[str, int]] = set()
     with suppress(KeyboardInterrupt):
-        for _ in _settled(analysis, arrivals):
-            report = analysis.report()
-            faults = {
-                (item.id, item.evidence[0].line)
-                for item in report.diagnoses
-                if item.role in ("cause", "contributing")
-            }
-            if faults - told:
-                yield (last := report)
-            told = faults
-    if (report := analysis.report()) != last:
+        for source in open_live(path):
+            analysis = Analysis(source.name, knowledge, options)
+            arrivals: queue.Queue[bytes | InputError | None] = queue.Queue(QUEUED_CHUNKS)
+            threading.Thread(target=_pump, args=(source, analysis.warnings, arrivals), daemon=True).start()
+            told: set[tuple[str, int]] = set()
+            for _ in _settled(analysis, arrivals):
+                report = analysis.report()
+                faults = {
+                    (item.id, item.evidence[0].line)
+                    for item in report.diagnoses
+                    if item.role in ("cause", "contributing")
+                }
+                is_mended = report.verdict == "healthy" and last is not None and last.verdict != "healthy"
+                if faults - told or is_mended:
+                    yield (last := report)
+                told = faults
+    if analysis and (report := analysis.report()) != last:
         yield report
 
 
@@ -49,6 +53,7 @@ def _settled(analysis: Analysis, arrivals: "queue.Queue[bytes | InputError | Non
     """Feeds the analysis, and yields whenever lines that matched have had time to settle."""
     offset, before, held = 0, b"\n", b""
     due: float | None = None
+    unescaped = Unescaper(analysis.numbers)
     while True:
         try:
             arrival = arrivals.get(timeout=SETTLE_SECONDS)
@@ -56,15 +61,20 @@ def _settled(analysis: Analysis, arrivals: "queue.Queue[bytes | InputError | Non
             arrival = b""
         if isinstance(arrival, InputError):
             raise arrival
+        arrival = arrival and unescaped(arrival)
         # A chunk waits for the next one or for a pause, since its lines may need the ones below them.
         if held:
             matched = [
-                line for line in analysis.add(Window(held, offset, before, arrival or b"")) if line.hits
+                line
+                for line in analysis.add(Window(held, offset, before, arrival or b""))
+                if line.hits or line.error
             ]
             offset, before = offset + len(held), (before + held[-REACH:])[-REACH:]
             if matched and due is None:
                 due = time.monotonic() + LONGEST_WAIT_SECONDS
         if arrival is None:
+            if due is not None:
+                yield
             return
         held = arrival
         if due is not None and (not arrival or time.monotonic() >= due):

@@ -8,11 +8,12 @@ from qnnlogs.kb.load import Knowledge
 from qnnlogs.match.hit import Line
 from qnnlogs.match.lines import LineMatcher
 from qnnlogs.options import Options
+from qnnlogs.parse.line_numbers import LineNumbers
 from qnnlogs.parse.record import Record
 from qnnlogs.parse.unwrap import unwrap
 from qnnlogs.parse.window import Window, windows
 from qnnlogs.read import limits
-from qnnlogs.read.decode import head_text, text_chunks
+from qnnlogs.read.decode import head_text, text_chunks, whole_lines
 from qnnlogs.read.inputs import Source
 from qnnlogs.read.prefetch import WORTH_A_THREAD, prefetched
 from qnnlogs.report import Report
@@ -29,6 +30,7 @@ class Analysis:
 
     def __init__(self, name: str, knowledge: Knowledge, options: Options) -> None:
         self.warnings: list[str] = []
+        self.numbers = LineNumbers()  # a `Line` has the log's number, and the report the input's
         self._name, self._knowledge, self._options = name, knowledge, options
         self._matcher = LineMatcher(knowledge, options)
         self._collector = Collector(knowledge.vocabulary, options.pid)
@@ -45,10 +47,10 @@ class Analysis:
                 yield from self._add_trace(self.trace)
                 return
         else:
-            chunks = text_chunks(source, self.warnings)
+            chunks = text_chunks(source, self.warnings, line_limit=limits.RECORD_BYTES)
             if source.path and (source.size or 0) >= WORTH_A_THREAD:
                 chunks = prefetched(chunks)
-        for window in windows(unwrap(chunks)):
+        for window in windows(whole_lines(unwrap(chunks, self.numbers), limits.LINE_BYTES, self.warnings)):
             yield from self.add(window)
             if progress:
                 progress(window.offset + len(window.chunk))
@@ -73,6 +75,7 @@ class Analysis:
         report = conclude(
             self._name, self._collector, self._knowledge, self._options, self.trace, self._outside
         )
+        report = self.numbers.restore(report)
         if not self._has_text:
             report.summary = "The input is empty."
         problems = [f"Left out of the knowledge base: {problem}" for problem in self._knowledge.problems]
@@ -88,10 +91,7 @@ class Analysis:
             if len(data) > MAX_TRACE_BYTES:
                 break
         self.trace = read_trace(bytes(data))
-        if self.trace:
-            return iter(())
-        lines = bytes(data).split(b"\n")[:-1]
-        return chain([b"".join(line[: limits.LINE_BYTES] + b"\n" for line in lines)], chunks)
+        return iter(()) if self.trace else chain([bytes(data)], chunks)
 
     def _add_trace(self, trace: Trace) -> Iterator[Line]:
         self._has_text = True

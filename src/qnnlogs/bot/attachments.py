@@ -17,7 +17,7 @@ MOST_SECONDS = 30
 
 _LINK = re.compile(
     r"(?P<server>https?://[\w.:-]+)/(?:user-attachments|\w[\w-]*/\.?[\w-][\w.-]*)/files/\d+/"
-    r"(?P<name>(?:[\w.+~-]|%(?!2f|5c)[\da-f]{2}){1,255}\.(?:txt|log|json|csv|gz|tgz|zip))(?![\w/-]|\.\w)",
+    r"(?P<name>(?:[\w.+~-]|%(?!2f|5c)[\da-f]{2}){1,255}\.[a-z]\w{0,9})(?![\w/-]|\.\w)",
     re.IGNORECASE,
 )
 

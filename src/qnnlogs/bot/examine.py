@@ -23,6 +23,7 @@ MOST_COMMENTS = 30
 MOST_MEMBERS = 50
 ANALYSIS_SECONDS = 60  # for each attachment
 
+_MAY_HOLD_A_LOG = re.compile(r"(?i)\.(?:txt|log|logcat|debug|out|json[lc]?|[ct]sv|xml|gz|tgz|zip)$")
 # A project attached to reproduce a fault holds the text of errors that it never printed.
 _SOURCE_CODE = re.compile(
     r"(?i)\.(?:py|ipynb|c|cc|cpp|h|hpp|cs|java|kt|rs|sh|bat|ps1|md|rst|toml)(?:\.txt)?$"
@@ -128,9 +129,12 @@ class Examiner:
             return Report(source=name, verdict="unrelated", environment=Environment())
 
     def _file_reports(self, attachment: Attachment, facts: Mapping[str, str]) -> Iterator[Report]:
-        if attachment in self._seen or _SOURCE_CODE.search(attachment.name):
+        if attachment in self._seen:
             return
         self._seen.add(attachment)
+        if _SOURCE_CODE.search(attachment.name) or not _MAY_HOLD_A_LOG.search(attachment.name):
+            self._outcome.unread.append(f"`{attachment.name}` was not read: by its name, it is no log.")
+            return
         try:
             yield from self._member_reports(attachment.name, self._downloader.fetch(attachment), facts)
         except Unreadable as error:

@@ -180,11 +180,16 @@ def _rate_limit_wait(response: httpx.Response, earlier_waits: int) -> int | None
 
 def _refusal(response: httpx.Response) -> Exception:
     status, message = response.status_code, _message(response)
-    if status == 410:
+    if (
+        status == 410
+        and re.search(r"(?i)\b(?:deleted|disabled)\b", message)
+        and "version" not in message.lower()
+    ):
         return IssueUnavailable("the issue was deleted")
     if status in (403, 422) and re.search(r"\blocked\b", message):
         return IssueUnavailable("the issue is locked")
-    advice = {401: TOKEN_LINE, 403: _PERMISSION_LINE, 404: f"If the issue still exists: {_PERMISSION_LINE}"}
+    advice = {410: "GitHub may have retired the API version that this release asks for: upgrade qnnlogs."}
+    advice |= {401: TOKEN_LINE, 403: _PERMISSION_LINE, 404: f"If the issue still exists: {_PERMISSION_LINE}"}
     text = f"GitHub answered {status} to {response.request.method} {response.url.path} ({message})."
     return Refused(f"{text} {advice.get(status, '')}".strip(), status)
 

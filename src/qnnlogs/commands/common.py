@@ -2,12 +2,16 @@
 
 import argparse
 import json
+import os
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
+from qnnlogs.errors import NotTextError, QnnlogsError
 from qnnlogs.kb.load import Knowledge, load_knowledge
+from qnnlogs.read.repair import clean_name
 from qnnlogs.render.layout import Screen
 from qnnlogs.render.table import UNLIMITED, columns
 from qnnlogs.report import M, Report
@@ -43,6 +47,13 @@ def add_report_options(parser: argparse.ArgumentParser, *, fail_on: bool = True)
 def exit_status(args: argparse.Namespace, verdicts: Iterable[str]) -> int:
     """1 if a verdict meets --fail-on."""
     return int(any(verdict in _FAILS_ON[args.fail_on] for verdict in verdicts))
+
+
+def is_passed_over(error: QnnlogsError, inputs: Sequence[str]) -> bool:
+    """A run's folder holds models and pictures beside its logs. Only naming such a file is a wrong call."""
+    named = [clean_name(str(Path(name))) for name in inputs if os.path.isfile(name)]  # noqa: PTH113
+    is_named = "-" in inputs or not inputs or any(str(error).startswith(f"{name} ") for name in named)
+    return isinstance(error, NotTextError) and not is_named
 
 
 def redacted(args: argparse.Namespace, report: M) -> M:

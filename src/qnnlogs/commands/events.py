@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from qnnlogs.analyze.events import read_events
-from qnnlogs.commands.common import add_kb_option
+from qnnlogs.commands.common import add_kb_option, is_passed_over
 from qnnlogs.errors import InputError, QnnlogsError
 from qnnlogs.kb.load import Knowledge, load_knowledge
 from qnnlogs.read.inputs import Source, expand, open_sources
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> int:
                 _write_events(source, knowledge, args.db)
         except InputError as error:
             print(f"qnnlogs: {error}", file=sys.stderr)
-            status = 2
+            status = status if is_passed_over(error, [args.input or "-"]) else 2
     return status
 
 

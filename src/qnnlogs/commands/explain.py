@@ -1,13 +1,12 @@
 """`qnnlogs explain`."""
 
 import argparse
-import os
 import sys
 from collections.abc import Iterator
 
 from qnnlogs.analyze.batch import explain_all
-from qnnlogs.commands.common import add_report_options, exit_status, redacted, rendered
-from qnnlogs.errors import NotTextError, QnnlogsError
+from qnnlogs.commands.common import add_report_options, exit_status, is_passed_over, redacted, rendered
+from qnnlogs.errors import QnnlogsError
 from qnnlogs.options import Options
 from qnnlogs.render.progress import ProgressLine
 from qnnlogs.report import Report
@@ -53,27 +52,35 @@ def run(args: argparse.Namespace) -> int:
     summaries: list[tuple[str, str, str]] = []
     warned: set[str] = set()
     unreadable = False
-    has_only_folders = bool(args.inputs) and all(map(os.path.isdir, args.inputs))
+    unrelated: list[Report] = []
     for result in _results(args, progress):
         progress.clear()
         if isinstance(result, QnnlogsError):
             print(f"qnnlogs: {result}", file=sys.stderr)
-            # A run's folder holds models and binary profiles beside its logs.
-            unreadable |= not (isinstance(result, NotTextError) and has_only_folders)
+            unreadable |= not is_passed_over(result, args.inputs)
             continue
         report = redacted(args, result)
         for warning in report.warnings:
             if warning not in warned:
                 print(f"qnnlogs: {report.source}: {warning}", file=sys.stderr)
         warned = set(report.warnings)
-        separator = "\n" if summaries and args.format != "json" else ""
-        print(separator + rendered(args, report), end="", flush=True)
+        if report.verdict == "unrelated" and args.format != "json" and not (args.all or args.follow):
+            unrelated.append(report)
+        else:
+            separator = "\n" if len(summaries) > len(unrelated) and args.format != "json" else ""
+            print(separator + rendered(args, report), end="", flush=True)
         cause = next((item.id for item in report.diagnoses if item.role == "cause"), "")
         summaries[0 if args.follow else len(summaries) :] = [(report.verdict, cause, report.source)]
-    if len(summaries) > 1 and args.format != "json":
+    if len(summaries) == len(unrelated) == 1:
+        print(rendered(args, unrelated[0]), end="")
+    elif len(summaries) > 1 and args.format != "json":  # its table has one line for all unrelated logs
         from qnnlogs.render.tally import render_tally
 
-        print("\n" + render_tally(summaries, as_markdown=args.format == "markdown"), end="")
+        print(
+            "\n" * (len(summaries) > len(unrelated))
+            + render_tally(summaries, as_markdown=args.format == "markdown"),
+            end="",
+        )
     if unreadable or not summaries:
         return 2
     return exit_status(args, (verdict for verdict, _, _ in summaries))

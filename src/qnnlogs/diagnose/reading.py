@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from qnnlogs.diagnose.suspects import Suspect
 from qnnlogs.kb.entry import Entry
@@ -55,7 +56,13 @@ class Reader:
         decoded = self._terms(" ".join(code.name for _, code in self._knowledge.tables.codes_in(line)))
         header = self._terms(line.replace(suspect.message, " "))
         nearest = self._index.nearest(own)
-        voters = [(name, score) for name, score in nearest if documents[name].kind != "harmless"][:VOTERS]
+        faults = (item for item in nearest if documents[item[0]].kind != "harmless")
+        # One word in common is chance, unless the message has hardly more.
+        voters = list(
+            islice(
+                (item for item in faults if self._shared(own, item[0]) >= min(2, len(set(own)) - 1)), VOTERS
+            )
+        )
         clues: dict[str, defaultdict[str, float]] = {
             "its words": self._votes(voters),
             "its error code": self._told_by(decoded, TELLING_CODE_OR_HEADER),
@@ -99,6 +106,10 @@ class Reader:
 
     def _terms(self, text: str) -> list[str]:
         return [term for term in terms_of(text) if term not in self._knowledge.vocabulary.empty_terms]
+
+    def _shared(self, terms: list[str], name: str) -> int:
+        document = self._index.documents[name]
+        return len(set(terms).intersection(f"{document.printed} {document.written}".split()))
 
     def _votes(self, voters: list[tuple[str, float]]) -> defaultdict[str, float]:
         total = max(sum(score**2 for _, score in voters), VOTERS * NEAR**2 / 2)  # far entries have little say

@@ -80,7 +80,11 @@ def conclude(
         advise_rows(lead.placement.rejected, lead.findings, knowledge.stacks)
     report.profile = outside.profile or (trace.profile if trace else None)
     if collector.events_end_at and report.placement:
-        report.warnings.append(f"Placement is read only up to line {collector.events_end_at:,}.")
+        report.warnings.append(f"Single nodes are listed only up to line {collector.events_end_at:,}.")
+    if line := collector.attempts_cut_from:
+        report.warnings.append(
+            f"The log has too many different runs: some from line {line:,} on are left out."
+        )
     return report
 
 

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import chain, pairwise, takewhile, zip_longest
+from itertools import chain, dropwhile, pairwise, takewhile, zip_longest
 
 from qnnlogs.kb.rule import Rule
 from qnnlogs.match.exact import ExactMatcher, Found
@@ -13,6 +13,7 @@ from qnnlogs.parse.window import Window
 NEARBY_LINES = 10
 MOST_JOINED_LINES = 4
 LONGEST_BROKEN_VALUE = 70  # a longer one is more likely the rest of one message and the start of another
+SHORTEST_BROKEN = 79
 LONGEST_BLOCK = 40
 
 _PASTE_MARKS = re.compile(r"\*\*(?=\w)|(?<=[\w:.])\*\*|\\n(?=[A-Z \[])|\\(?=[\"'])")
@@ -60,7 +61,9 @@ class Neighbours:
         plain = _PASTE_MARKS.sub(lambda mark: " " * (mark[0] == "\\n"), text).rstrip()
         versions = [(0, plain)] if len(plain) != len(text.rstrip()) else []
         joined = [plain]
-        for count, line in enumerate(self.below(MOST_JOINED_LINES - 1), 1):
+        below = enumerate(self.below(MOST_JOINED_LINES - 1), 1)
+        # A line that was mended after a terminal broke it has its emptied rows below it.
+        for count, line in dropwhile(lambda row: not row[1] and len(text) > SHORTEST_BROKEN, below):
             following = parse_line(line)
             if not following.message or following.component != following.tag:
                 break

@@ -18,12 +18,20 @@ Fields = tuple[tuple[str, int], ...]  # each field's name and group number
 @cache
 def envelope_pattern() -> tuple[re.Pattern[str], dict[str, Fields]]:
     """The pattern, whose `lastgroup` names the envelope that matched, and the fields of each envelope."""
-    pattern = re.compile(cached(str(GRAMMAR), stamp_of([GRAMMAR, __file__]), _join_terminals))
+    pattern = re.compile(
+        cached(str(GRAMMAR), stamp_of([GRAMMAR, __file__]), lambda: _join_terminals("envelope"))
+    )
     fields: dict[str, Fields] = {}
     for group, number in pattern.groupindex.items():
         envelope, _, field = group.partition("__")
         fields[envelope] = (*fields[envelope], (field.partition("__")[0], number)) if field else ()
     return pattern, fields
+
+
+@cache
+def relay_pattern() -> re.Pattern[bytes]:
+    stamp = stamp_of([GRAMMAR, __file__])
+    return re.compile(cached(f"{GRAMMAR} relays", stamp, lambda: _join_terminals("relay")).encode())
 
 
 @cache
@@ -33,9 +41,9 @@ def envelope_parser() -> "Lark":
     return Lark(GRAMMAR.read_text("utf-8"), parser="earley", lexer="dynamic", regex=True)
 
 
-def _join_terminals() -> str:
+def _join_terminals(of_rule: str) -> str:
     parser = envelope_parser()
-    names = [rule.expansion[0].name for rule in parser.rules if rule.origin.name == "envelope"]
+    names = [rule.expansion[0].name for rule in parser.rules if rule.origin.name == of_rule]
     return "|".join(_as_group(name, parser.get_terminal(name).pattern.to_regexp()) for name in names)
 
 

@@ -1,7 +1,11 @@
-"""Mends lines that a terminal broke at its right edge."""
+"""Gives back the lines that a program printed, after a terminal or another logger has wrapped them."""
 
 from collections.abc import Iterable, Iterator
 
+from qnnlogs.parse.escaped import Unescaper
+from qnnlogs.parse.line_numbers import LineNumbers
+from qnnlogs.parse.powershell import without_powershell
+from qnnlogs.parse.prefix import without_prefix
 from qnnlogs.parse.record import parse_line
 
 SAMPLE = 1 << 16
@@ -10,7 +14,12 @@ FEWEST_FULL_ROWS = 3
 MOST_ROWS = 100  # of one line
 
 
-def unwrap(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def unwrap(chunks: Iterable[bytes], numbers: LineNumbers) -> Iterator[bytes]:
+    """`numbers` learns how to give the input's own line numbers back."""
+    return map(Unescaper(numbers), _joined_rows(without_prefix(without_powershell(chunks))))
+
+
+def _joined_rows(chunks: Iterable[bytes]) -> Iterator[bytes]:
     """A mended line stands on its first row and its other rows become empty, so line numbers hold."""
     source = iter(chunks)
     head: list[bytes] = []

@@ -1,12 +1,14 @@
 """Turns a source's bytes into chunks of clean, whole lines."""
 
+import codecs
 import re
 from collections.abc import Iterator
+from itertools import chain
 
 from qnnlogs.errors import InputError, NotTextError
 from qnnlogs.read import limits
 from qnnlogs.read.encoding import as_utf8
-from qnnlogs.read.repair import clean
+from qnnlogs.read.repair import clean, clean_name
 from qnnlogs.read.source import Source, refuse_package, unreadable
 
 _OTHER_ARCHIVES = {
@@ -25,15 +27,14 @@ def text_chunks(
     """Clean UTF-8 in chunks of whole lines, each ending in a newline, numbered as `grep -n` numbers them.
 
     `live` yields lines as soon as they arrive. A line is cut at `line_limit` bytes. `warnings` says
-    what was left unread, once the chunks have run out or the iterator is closed.
+    what was left unread, once the chunks have run out.
     """
-    cutter = _LineCutter(line_limit)
     try:
         blocks = _utf8_blocks(source, live, warnings)
-        for chunk in _whole_lines(blocks, line_limit + limits.CHUNK_BYTES, cutter):
-            yield cutter.cut(clean(chunk))
+        chunks = whole_lines(blocks, max(line_limit, limits.RECORD_BYTES), warnings)
+        yield from whole_lines(map(clean, chunks), line_limit, warnings)
     finally:
-        warnings += source.finish() + cutter.warnings()
+        warnings += source.finish()
 
 
 def head_text(source: Source) -> bytes:
@@ -84,51 +85,38 @@ def _ends_lines_with_cr(head: bytes) -> bool:
     return len(head) < limits.HEAD_BYTES or body.count(b"%") < body.count(b"\r") // 2
 
 
-def _whole_lines(blocks: Iterator[bytes], hold_limit: int, cutter: "_LineCutter") -> Iterator[bytes]:
-    """Regroups blocks at line ends, holding about `hold_limit` bytes of an unfinished line at most."""
+def whole_lines(blocks: Iterator[bytes], limit: int, warnings: list[str]) -> Iterator[bytes]:
+    """Regroups blocks at line ends, and cuts each line at `limit` bytes, with a warning at the end."""
     held = bytearray()
-    for block in blocks:
-        end = block.rfind(b"\n") + 1
-        if end:
-            yield b"".join((held, memoryview(block)[:end]))
-            held = bytearray(block[end:])
-        elif len(held) < hold_limit:
-            held += block
-        else:
-            cutter.unread_bytes += len(block)
-    if bytes(held).strip(b"\0") not in (b"", b"\xef\xbb\xbf"):
-        yield bytes(held) + b"\n"
-
-
-class _LineCutter:
-    def __init__(self, limit: int) -> None:
-        self._limit = limit
-        self._lines_cut = 0
-        self._first_cut = b""
-        self.unread_bytes = 0
-
-    def cut(self, chunk: bytes) -> bytes:
-        kept: list[bytes] = []
-        kept_to = position = 0
-        while position < len(chunk):
+    lines_cut, unread, first = 0, 0, ""
+    for block in chain(blocks, [None]):
+        if block is None:
+            block = b"\n" if bytes(held).strip(b"\0") not in (b"", codecs.BOM_UTF8) else b""
+        if not (end := block.rfind(b"\n") + 1):
+            if len(held) <= limit:
+                held += block
+            else:
+                unread += len(block)
+            continue
+        chunk = b"".join((held, memoryview(block)[:end])) if held else block[:end]
+        held = bytearray(block[end:])
+        start = 0
+        while start < len(chunk):
             # Jumping from line end to line end, a limit apart, looks at few bytes.
-            if after := chunk.rfind(b"\n", position, position + self._limit + 1) + 1:
-                position = after
+            if after := chunk.rfind(b"\n", start, start + limit + 1) + 1:
+                start = after
                 continue
-            start = chunk[position : position + self._limit].decode(errors="ignore").encode()
-            kept += [chunk[kept_to:position], start]
-            kept_to = chunk.index(b"\n", position)
-            self.unread_bytes += kept_to - position - len(start)
-            self._lines_cut += 1
-            self._first_cut = self._first_cut or start[:40]
-            position = kept_to + 1
-        return b"".join([*kept, chunk[kept_to:]]) if kept else chunk
-
-    def warnings(self) -> list[str]:
-        if not self.unread_bytes:
-            return []
-        lines = f"{self._lines_cut:,} lines were" if self._lines_cut > 1 else "1 line was"
-        start = self._first_cut.decode(errors="ignore")
-        which = f' (the first starts "{start}")' if start else ""
-        limit = limits.size_in_words(self._limit)
-        return [f"{lines} cut at {limit}, which left {self.unread_bytes:,} bytes unread{which}."]
+            kept, stop = (
+                chunk[start : start + limit].decode(errors="ignore").encode(),
+                chunk.index(b"\n", start),
+            )
+            lines_cut, unread = lines_cut + 1, unread + stop - start - len(kept)
+            first = first or clean_name(kept[:40].decode(errors="ignore"))
+            yield chunk[:start] + kept + b"\n"
+            chunk, start = chunk[stop + 1 :], 0
+        if chunk:
+            yield chunk
+    if unread:
+        lines = f"{lines_cut:,} lines were" if lines_cut > 1 else "1 line was"
+        left = f'which left {unread:,} bytes unread (the first starts "{first}")'
+        warnings.append(f"{lines} cut at {limits.size_in_words(limit)}, {left}.")

@@ -1,5 +1,6 @@
 """Turns what a user names (a file, a folder, `-`) into sources of text."""
 
+import glob
 import os
 import stat
 import sys
@@ -18,21 +19,32 @@ STDIN_NAME = "<stdin>"
 
 
 def expand(path: str | Path) -> list[Path]:
-    """A folder's files at any depth, sorted and without hidden ones. Anything else stands for itself."""
+    """The files of a folder at any depth, or of a pattern, in order. Anything else stands for itself."""
     if path == "":  # Path would take it for the current folder
         raise InputError("an input's name is empty")
-    top = Path(path)
-    if str(path) == "-" or not os.path.isdir(top):  # noqa: PTH112 (Path.is_dir can raise)
-        return [top]
-    found: list[Path] = []
-    # A folder that cannot be listed stays in the list, so that opening it reports why.
-    for folder, folders, names in os.walk(top, onerror=lambda error: found.append(Path(error.filename))):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        paths = (Path(folder, name) for name in names if not name.startswith("."))
-        found.extend(file for file in paths if not _is_special(file))
+    # Windows' shells leave `*.log` to the program.
+    matches = [] if os.path.lexists(path) else sorted(glob.glob(str(path), recursive=True))  # noqa: PTH207
+    seen: set[str] = set()
+    found = [file for top in matches or [str(path)] for file in _files(Path(top), seen)]
     if not found:
         raise InputError(f"{clean_name(str(path))} is a folder with no files in it")
-    return sorted(found)
+    return list(dict.fromkeys(found))
+
+
+def _files(path: Path, seen: set[str]) -> Iterator[Path]:
+    """Follows links, but reads each folder once. Leaves out hidden files, and pipes, which could block."""
+    if str(path) == "-" or not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir can raise)
+        yield path
+    elif (real := os.path.realpath(path)) not in seen:
+        seen.add(real)
+        try:
+            inside = [item for item in sorted(path.iterdir()) if not item.name.startswith(".")]
+            inside = [item for item in inside if item.is_dir() or item.is_file() or not item.exists()]
+        except OSError:
+            yield path  # opening it reports why
+            return
+        for item in inside:
+            yield from _files(item, seen)
 
 
 def open_sources(path: str | Path) -> Iterator[Source]:
@@ -66,11 +78,3 @@ def _file_size(stream: BinaryIO) -> int | None:
     except OSError:
         return None
     return status.st_size if stat.S_ISREG(status.st_mode) else None
-
-
-def _is_special(file: Path) -> bool:
-    """Opening a named pipe or a device that happens to lie in a folder could wait for ever."""
-    try:
-        return not stat.S_ISREG(file.stat().st_mode)
-    except OSError:
-        return False

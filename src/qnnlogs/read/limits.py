@@ -7,6 +7,7 @@ CHUNK_BYTES = 256 * KB  # stays in the CPU's cache through all passes; 1 MB is a
 HEAD_BYTES = 64 * KB  # what an input's form and encoding are told from
 
 LINE_BYTES = 32 * KB
+RECORD_BYTES = 8 * MB  # a line as it comes, which may hold a whole log as one escaped string
 
 # Logs shrink 10 to 30 times, and a bomb a thousand times or more.
 UNPACKED_FLOOR_BYTES = 256 * MB

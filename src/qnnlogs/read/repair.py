@@ -47,17 +47,21 @@ def clean(text: bytes) -> bytes:
         text = text.replace(b"\r", b"")
     # Two vector searches find the few lines that need repair.
     parts: list[bytes | memoryview] = []
-    done = reach = 0
+    kept = done = reach = 0
+    colours = _native(_COLOUR).search
+    colour = -1
     while done < len(text):
-        odd = stringzilla.find_first_not_of(text, _PLAIN, done) % (len(text) + 1)
-        sign = colour.start() if (colour := _native(_COLOUR).search(text, done, odd)) else odd
+        if colour < done:
+            colour = found.start() if (found := colours(text, done)) else len(text)
+        sign = min(colour, stringzilla.find_first_not_of(text, _PLAIN, done) % (len(text) + 1))
         if sign == len(text):
             break
         reach = reach * 2 + 1 if sign - done < _NEAR else 0  # dense damage is repaired in growing pieces
-        start, end = text.rfind(b"\n", 0, sign) + 1, text.find(b"\n", sign + reach * 100) + 1 or len(text)
-        parts += [memoryview(text)[done:start], _repair(text[start:end])]
-        done = end
-    return b"".join([*parts, memoryview(text)[done:]]) if parts else text
+        start, done = text.rfind(b"\n", 0, sign) + 1, text.find(b"\n", sign + reach * 100) + 1 or len(text)
+        if (repaired := _repair(text[start:done])) != text[start:done]:
+            parts += [memoryview(text)[kept:start], repaired]
+            kept = done
+    return b"".join([*parts, memoryview(text)[kept:]]) if parts else text
 
 
 @cache

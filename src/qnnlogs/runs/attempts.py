@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.vocabulary import Vocabulary
+from qnnlogs.kb.words import words
 from qnnlogs.match.errors import Error
 from qnnlogs.match.hit import Hit, Line, Place
 
@@ -12,10 +13,12 @@ FIRST_PLACES = 8
 MOST_VARIANTS = 200  # of one rule's values in one attempt; the rest are counted with the last
 MOST_TALLIES = 20_000
 MOST_EVENTS = 40_000
+MOST_TOTALS = 10_000
 MOST_ATTEMPTS = 2_000
 FEWEST_TO_THIN = 8
 MOST_NAMES = 32
 
+_TOTALS = ("provider-total", "provider-offer", "subgraph-total", "session-ready", "redone-on-cpu")
 _NUMBER = re.compile(r"0x[0-9a-f]{9,}|\d{6,}|(?<=[a-z_])\d+")
 
 
@@ -57,6 +60,8 @@ class Attempt:
     errors: dict[Error, dict[str, Tally]] = field(default_factory=dict)  # by kind, then by message
     events: list[Hit] = field(default_factory=list)
     has_stopped: bool = False
+    has_refusals: bool = False
+    skips_group: bool = False
 
 
 class Collector:
@@ -71,6 +76,7 @@ class Collector:
         self._tallies = 0
         self._events = 0
         self.events_end_at: int | None = None  # the line from which they were no longer kept
+        self.attempts_cut_from: int | None = None  # the line from which some were dropped
         self.folded_failures = 0  # failed attempts that live on only in the counts of later ones
         self._new_since_thinning = 0
         self._pid = pid
@@ -154,10 +160,22 @@ class Collector:
                 process.speaks_for = int(pid)
             if name := values.get("process_name"):
                 self.process_names[int(pid)] = name
-        if hit.event and self._events < MOST_EVENTS:
+        if hit.event:
+            self._add_event(attempt, hit)
+
+    def _add_event(self, attempt: Attempt, hit: Hit) -> None:
+        """A node that passes matters only after one was refused. Totals matter however late they come."""
+        if hit.event == "node-group":
+            has_passed = hit.values.get("result", "").lower() == words("names")["nodes"]["passed"]
+            attempt.has_refusals |= not has_passed
+            attempt.skips_group = bool(attempt.events) and not attempt.has_refusals
+        attempt.has_refusals |= hit.event == "node-rejection"
+        if attempt.skips_group and hit.event in ("node-group", "group-member"):
+            return
+        if self._events < MOST_EVENTS + MOST_TOTALS * (hit.event in _TOTALS):
             self._events += 1
             attempt.events.append(hit)
-        elif hit.event:
+        else:
             self.events_end_at = self.events_end_at or hit.line
 
     def _add_error(self, errors: dict[str, Tally], key: str, place: Place) -> None:
@@ -170,7 +188,7 @@ class Collector:
             self._tallies += 1
 
     def _thin_out(self) -> None:
-        """Folds each old attempt whose faults all come again into later ones, which take over its counts."""
+        """Folds each old attempt that says nothing of its own into later ones, which take over its counts."""
         half = len(self.attempts) // 2
         kept = self.attempts[half:]
         latest = {fault: attempt for attempt in kept for fault in _faults(attempt)}
@@ -183,8 +201,12 @@ class Collector:
                 continue
             self.folded_failures += attempt.has_stopped and attempt.process.uses_qualcomm
             for fault in faults:
-                _, tally = next(iter(latest[fault].hits[fault[0]].values()))
-                tally.count += sum(earlier.count for _, earlier in attempt.hits[fault[0]].values())
+                if isinstance(rule := fault[0], Rule):
+                    _, tally = next(iter(latest[fault].hits[rule].values()))
+                    tally.count += sum(earlier.count for _, earlier in attempt.hits[rule].values())
+        if (excess := len(kept) - 2 * MOST_ATTEMPTS) > 0:
+            self.attempts_cut_from = self.attempts_cut_from or kept[MOST_ATTEMPTS].first_line
+            del kept[MOST_ATTEMPTS : MOST_ATTEMPTS + excess]
         self.attempts = kept
         alive = set(kept)
         self._current = {key: attempt for key, attempt in self._current.items() if attempt in alive}
@@ -195,7 +217,11 @@ class Collector:
         self._new_since_thinning = 0
 
 
-def _faults(attempt: Attempt) -> set[tuple[Rule, int, bool]]:
+def _faults(attempt: Attempt) -> set[tuple[object, int, bool]]:
+    """What would be lost with it: its faults and errors, its proof of a run, and that it is there."""
     process = attempt.process
-    rules = (rule for rule in attempt.hits if rule.is_trouble)
-    return {(rule, process.turn, process.uses_qualcomm) for rule in rules}
+    said: list[object] = [rule for rule in attempt.hits if rule.is_trouble or "ran" in rule.means]
+    said += [None] * process.uses_qualcomm
+    for error, messages in attempt.errors.items():
+        said += messages if error.is_qualcomms or process.uses_qualcomm else ()
+    return {(item, process.turn, process.uses_qualcomm) for item in said}

@@ -12,6 +12,8 @@ MAX_TRACE_BYTES = 64 << 20
 _HEAD_BYTES = 64 << 10
 # Further down, a table is something that a log or a thread quotes.
 _TOP_LINES = 20
+# JSON can spell out the codes that cleaning takes out. The first choice steps over an escaped backslash.
+_ESCAPED_CONTROL = rb"(\\\\)|\\(?:[bfr]|u(?i:00[0189][0-9a-f]|007f|061c|200[ef]|202[89a-e]|206[6-9]))"
 _SIGNS = words("traces")["detect"]
 
 
@@ -42,6 +44,8 @@ def read_trace(data: bytes) -> Trace | None:
     if name is None:
         return None
     body = _without_wrapping(data[:MAX_TRACE_BYTES])
+    if re.match(rb"\s*[\[{]", body):
+        body = re.sub(_ESCAPED_CONTROL, lambda found: found[1] or b"?", body)
     trace: Trace | None = import_module(f"qnnlogs.traces.{name}").read(body)
     if trace and len(data) > MAX_TRACE_BYTES:
         trace.warnings.insert(0, f"Only the first {MAX_TRACE_BYTES >> 20} MB of the trace were read.")
