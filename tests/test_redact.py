@@ -77,7 +77,7 @@ def test_what_a_diagnosis_needs_is_kept(text):
     assert redact_text(text) == text
 
 
-def test_every_text_of_a_report_is_redacted_but_its_sources():
+def test_every_text_of_a_report_is_redacted_but_its_sources_and_node_names():
     source = "https://example.com/home/guide?key=value"
     fix = Fix(summary="Move it", steps=["ls /scratch/ada"], verification="inferred", sources=[source])
     diagnosis = Diagnosis(
@@ -94,7 +94,7 @@ def test_every_text_of_a_report_is_redacted_but_its_sources():
         verdict="failed",
         environment=Environment(qnn_version="2.41.0"),
         diagnoses=[diagnosis],
-        placement=Placement(rejected=[RejectedNode(node="/home/ada/n", line=1)]),
+        placement=Placement(rejected=[RejectedNode(node="/home/layer/n", line=1)]),
     )
 
     redacted = redact_report(report)

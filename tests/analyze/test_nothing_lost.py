@@ -38,7 +38,8 @@ def test_an_early_run_survives_thousands_of_later_processes(first, verdict):
 @pytest.mark.parametrize("result", ["PASSED", "FAILED"])
 def test_a_model_past_the_limit_is_still_placed(monkeypatch, result):
     monkeypatch.setattr(attempts, "MOST_EVENTS", 50)
-    group = f"Validation {result} for 1 nodes in OrtNodeUnit (Conv) :\n\tOperator type: Conv Node name: /c Node index: 1\n"
+    group = f"Validation {result} for 1 nodes in OrtNodeUnit (Conv) :\n"
+    group += "\tOperator type: Conv Node name: /c Node index: 1\n"
     report = qnnlogs.explain_text(f"[V:onnxruntime:, qnn_execution_provider.cc:1 Log] {group}" * 100 + ON_NPU)
     assert (report.verdict, report.placement.partitions) == ("healthy", 1)
     assert bool(report.warnings) is (result == "FAILED")

@@ -21,6 +21,7 @@ def run_last_step(github, inputs):
     (github.folder / "qnnlogs").symlink_to(sys.prefix)
     values = {name: spec["default"] for name, spec in ACTION["inputs"].items()} | {"token": TOKEN} | inputs
     expressions = {f"${{{{ inputs.{name} }}}}": value for name, value in values.items()}
+    expressions["${{ steps.python.outputs.python-path }}"] = sys.executable
     step = ACTION["runs"]["steps"][-1]
     variables = github.variables() | {"RUNNER_TEMP": str(github.folder)}
     variables |= {name: expressions[expression] for name, expression in step["env"].items()}

@@ -33,6 +33,15 @@ def test_a_file_is_followed_to_its_storage_without_the_token(github, tmp_path, p
     assert "The chip." not in github.only_comment
 
 
+@pytest.mark.parametrize("name", ["run.debug", "run.tsv"])
+def test_every_kind_of_text_that_github_accepts_is_read(github, name):
+    github.issue["body"] = github.attach(name, Reply(200, LOG))
+
+    github.run_bot()
+
+    assert f"Read from {name}" in Page(github.only_comment).text
+
+
 def test_it_says_which_files_it_could_not_read(github, tmp_path):
     with StandIn(tmp_path) as elsewhere:
         links = [
@@ -91,8 +100,7 @@ def test_a_download_has_limits(github, monkeypatch, limit, value, message):
     [
         ("/user-attachments/files/12/my%20log.TXT", ["my log.TXT"]),
         ("/owner/repo/files/12/trace.json.", ["trace.json"]),
-        ("/user-attachments/files/12/model.onnx", []),
-        ("/user-attachments/files/12/a.txt.exe", []),
+        ("/user-attachments/files/12/model.onnx", ["model.onnx"]),
         ("/user-attachments/files/12/../../a.txt", []),
         ("/user-attachments/files/12/..%2F..%2Fa.txt", []),
         ("/owner/../files/12/a.txt", []),

@@ -74,6 +74,12 @@ def test_an_issue_that_went_away_meanwhile_is_no_failure(github, call, reply, me
     assert github.comments == []
 
 
+def test_a_retired_api_version_fails_loudly(github):
+    github.replies["GET", ISSUE] = [Reply(410, {"message": "This API version is no longer supported."})]
+
+    assert "upgrade qnnlogs" in github.run_bot(status=2).stderr
+
+
 @pytest.mark.parametrize(
     ("variables", "message"),
     [

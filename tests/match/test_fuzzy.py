@@ -36,8 +36,8 @@ def test_no_success_line_other_code_or_other_vendors_twin_finds_the_entry():
     [
         ("Failed to hatch the platypus egg in libBurrow.so, error 1002", "exact"),
         ("Failed to hatch the platy\npus egg in libBurrow.so,\n   error 1002", "exact"),
-        ("E/app(7): Failed to hatch the platypus\nE/app(7): egg in libBurrow.so, error 1002", "exact"),
-        ("E/app(7): Failed to hatch the platypus\nE/app(8): egg in libBurrow.so, error 1002", None),
+        ("E/Qnn(7): Failed to hatch the platypus\nE/Qnn(7): egg in libBurrow.so, error 1002", "exact"),
+        ("E/Qnn(7): Failed to hatch the platypus\nE/Qnn(8): egg in libBurrow.so, error 1002", None),
         ("**Failed to hatch** the platypus egg in libBurrow.so, error 1002", "exact"),
         ("Could not hatch a platypus egg in libBurrow.so (error 0x3ea)", "similar"),
         ("Failed to hatch the platpyus egg in libBurrow.so, error 1002", "similar"),

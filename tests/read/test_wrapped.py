@@ -72,8 +72,8 @@ def test_evidence_has_the_inputs_line_number():
 @pytest.mark.parametrize(
     "line",
     [
-        "2025-02-13 16:36:34.647 22526  QnnDsp                  com.example.app                      E  <E> boom",
-        "2025-02-13 16:36:34.647 22526-3184  QnnDsp                  com.example.app                    <E> boom",
+        "2025-02-13 16:36:34.647 22526  QnnDsp          com.example.app              E  <E> boom",
+        "2025-02-13 16:36:34.647 22526-3184  QnnDsp          com.example.app            <E> boom",
         "E(10234:22526) <E> boom  (QnnDsp)",
     ],
 )

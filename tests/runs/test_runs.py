@@ -109,7 +109,8 @@ def test_endless_restarts_are_counted_without_being_kept(explain):
 
 def test_placement_past_its_limit_says_where_it_stopped(explain, monkeypatch):
     monkeypatch.setattr("qnnlogs.runs.attempts.MOST_EVENTS", 3)
-    assert explain(*[ON_NPU] * 5).warnings == ["Placement is read only up to line 4."]
+    monkeypatch.setattr("qnnlogs.runs.attempts.MOST_TOTALS", 0)
+    assert explain(*[ON_NPU] * 5).warnings == ["Single nodes are listed only up to line 4."]
 
 
 def test_another_persons_chip_is_not_the_reporters(explain):

@@ -8,7 +8,7 @@ from typing import cast
 from charset_normalizer import CharsetMatch, from_bytes
 
 # Left to choose among all codecs, the library takes a log's colour codes for ISO-2022's.
-_CODECS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "latin_1"]
+_CODECS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
 _NARROW_LINE = rb"\r\n|\n\0[ -~]+\n(?!\0)|[ -~]{24}"
 
 
