@@ -29,6 +29,8 @@ PHONE_LINES = [
     (2, "W", "System.err", "\tat com.android.server.Handler.dispatchMessage(Handler.java:{n})"),
     (0.3, "I", "nativeloader", "Configuring clns-{d} for other apk /data/app/~~{x}==/{app}-{x}==/base.apk"),
     (0.1, "E", "{app}", "dlopen failed: library \"libmagtsync.so\" not found"),
+    (2.2, "D", "audioadsprpcd", "vendor/qcom/proprietary/adsprpc/src/apps_std_imp.c:381: "
+     "apps_std_fopen_fd done for ./module{d}.so with fopen:{d}us, read:0us, fd 0x0 error_code 0x2"),
     (0.1, "E", "sscrpcd", "vendor/qcom/proprietary/adsprpc/src/listener.c:{n}: Error 0x{d}: invoke failed"),
 ]  # fmt: skip
 
@@ -85,6 +87,14 @@ def write_verbose_log(path: Path, size: int) -> None:
             log.write("".join(map(str.__add__, fixed, [*values, ""])))
 
 
+def write_refusals(path: Path, size: int) -> None:
+    """Some 50,000 refused nodes in 16 MB, whose names differ in letters as a real model's do."""
+    chance = random.Random(4)
+    with path.open("w", encoding="utf-8") as log:
+        while log.tell() < size:
+            log.write(REJECTION.replace("layer", "".join(chance.choices(ascii_lowercase, k=8))))
+
+
 def write_short_log(path: Path) -> None:
     chance = random.Random(3)
     lines = (SAMPLES / "logcat.txt").read_text("utf-8").splitlines(keepends=True)
@@ -95,7 +105,7 @@ def _phone_line(chance: random.Random) -> str:
     _, level, tag, message = chance.choices(PHONE_LINES, [line[0] for line in PHONE_LINES])[0]
     process = chance.randrange(60)
     values = {"n": chance.randrange(99_999), "d": chance.randrange(99), "x": f"{chance.getrandbits(28):x}"}
-    pid = 500 + process * 37 + (5000 if tag in ("CamX", "sscrpcd") else 0)
+    pid = 500 + process * 37 + (5000 if tag in ("CamX", "sscrpcd", "audioadsprpcd") else 0)
     clock = f"12-01 10:{chance.randrange(60):02}:{chance.randrange(60):02}.{chance.randrange(1000):03}"
     body = f"{tag:<8}: {message}".format(app=f"com.example.service{process}", **values)
     return f"{clock} {pid:5} {pid + chance.randrange(30):5} {level} {body}\n"

@@ -1,14 +1,13 @@
-"""Times the whole `qnnlogs explain` command beside ripgrep, lnav and a bare Python. Linux and macOS.
+"""Times the whole `qnnlogs explain` command beside ripgrep and a bare Python. Linux and macOS.
 
-    python benchmarks/speed.py [--ten-times] [--folder DIR]
+    python benchmarks/speed.py [--ten-times] [--folder DIR] [LOG ...]
 
-It needs `rg` on the PATH, uses `lnav` if that is there, and exits with 1 when a figure misses its limit.
+It needs `rg` on the PATH, and exits with 1 when a figure misses its goal. Each LOG is timed as well.
 """
 
 import argparse
 import os
 import random
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -16,13 +15,17 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from logs import MB, write_logcat, write_short_log, write_verbose_log
+from logs import MB, write_logcat, write_refusals, write_short_log, write_verbose_log
 
 from qnnlogs.kb.load import load_knowledge
 
 EXPLAIN = [str(Path(sys.executable).with_name("qnnlogs")), "explain"]
-PORTABLE = ["env", "QNNLOGS_SCANNER=portable", *EXPLAIN]
 MEMORY_LIMIT = 200
+LARGE_LOGS = [  # and the goal of each, in times ripgrep's time
+    ("400 MB logcat", write_logcat, 400 * MB, 1.5),
+    ("50 MB verbose log", write_verbose_log, 50 * MB, 10),
+    ("16 MB of refused nodes", write_refusals, 16 * MB, 60),
+]
 
 
 @dataclass(frozen=True, order=True)
@@ -50,7 +53,7 @@ def _run(command: list[str]) -> Cost:
     )
     output = subprocess.run([sys.executable, "-c", probe, *command], capture_output=True, check=True).stdout
     seconds, peak, status = map(float, output.split())
-    if status:
+    if status and command[0] != "rg":  # which exits with 1 for a log without any of the fragments
         sys.exit(f"failed: {' '.join(command)}")
     return Cost(seconds, peak / (MB if sys.platform == "darwin" else 1000))
 
@@ -73,42 +76,44 @@ def show(work: str, costs: dict[str, Cost], yardstick: str, size: int) -> None:
         print(f"  {name:<18}{cost.seconds:8.3f} s {ratio:6.1f}x {cost.megabytes:5.0f} MB {speed}", flush=True)
 
 
-def main(folder: Path, ten_times: bool) -> int:
+def main(folder: Path, ten_times: bool, own_logs: list[Path]) -> int:
     fragments, log = folder / "fragments.txt", folder / "log.txt"
     write_fragments(fragments)
-    ripgrep = ["rg", "-c", "-i", "-F", "-f", str(fragments), str(log)]
-    ours = {"qnnlogs": [*EXPLAIN, str(log)], "qnnlogs, portable": [*PORTABLE, str(log)]}
+    ours = [*EXPLAIN, str(log)]
     met: dict[str, bool] = {}
+    peaks: list[float] = []
+
+    def times_ripgrep(work: str, path: Path) -> float:
+        ripgrep = ["rg", "-c", "-i", "-F", "-f", str(fragments), str(path)]
+        costs = measure({"ripgrep": ripgrep, "qnnlogs": [*EXPLAIN, str(path)]}, 3)
+        show(work, costs, "ripgrep", path.stat().st_size)
+        peaks.append(costs["qnnlogs"].megabytes)
+        return costs["qnnlogs"].seconds / costs["ripgrep"].seconds
 
     write_short_log(log)
-    costs = measure({"python -c pass": [sys.executable, "-c", "pass"], "qnnlogs": ours["qnnlogs"]}, 20)
+    costs = measure({"python -c pass": [sys.executable, "-c", "pass"], "qnnlogs": ours}, 20)
     show("100 lines", costs, "python -c pass", 0)
-    met["start-up"] = costs["qnnlogs"].seconds <= 25 * costs["python -c pass"].seconds
+    met["start-up"] = costs["qnnlogs"].seconds <= 20 * costs["python -c pass"].seconds
 
-    write_logcat(log, 400 * MB)
-    costs = measure({"ripgrep": ripgrep, "qnnlogs": ours["qnnlogs"]}, 4)
-    costs |= measure({"qnnlogs, portable": ours["qnnlogs, portable"]}, 1)
-    show("400 MB logcat", costs, "ripgrep", log.stat().st_size)
-    met["logcat"] = costs["qnnlogs"].seconds <= 2.5 * costs["ripgrep"].seconds
-    peaks = [cost.megabytes for name, cost in costs.items() if name in ours]
+    costs |= measure({"first run": ["env", f"QNNLOGS_CACHE={folder / 'cache'}", *ours]}, 1)
+    show("With an empty cache", {name: costs[name] for name in ("qnnlogs", "first run")}, "qnnlogs", 0)
+    met["first run"] = costs["first run"].seconds <= 1.5 * costs["qnnlogs"].seconds
 
-    write_verbose_log(log, 50 * MB)
-    lnav = {"lnav": ["lnav", "-n", "-q", "-c", ":goto 100%", str(log)]} if shutil.which("lnav") else {}
-    costs = measure({"ripgrep": ripgrep, **lnav, **ours}, 3)
-    show("50 MB verbose log", costs, "ripgrep", log.stat().st_size)
-    met["verbose log"] = costs["qnnlogs"].seconds <= max(5, 35 * costs["ripgrep"].seconds)
-    peaks += [cost.megabytes for name, cost in costs.items() if name in ours]
-
-    for write, size in ((write_logcat, 4000 * MB), (write_verbose_log, 500 * MB)) if ten_times else ():
+    for work, write, size, goal in LARGE_LOGS:
         write(log, size)
-        costs = measure({"qnnlogs": ours["qnnlogs"]}, 1)
-        show(f"{size // MB:,} MB, for memory", costs, "qnnlogs", size)
-        peaks.append(costs["qnnlogs"].megabytes)
+        met[work] = times_ripgrep(work, log) <= goal
+        if ten_times:
+            write(log, 10 * size)
+            costs = measure({"qnnlogs": ours}, 1)
+            show("The same at ten times the size", costs, "qnnlogs", 10 * size)
+            peaks.append(costs["qnnlogs"].megabytes)
     met["memory"] = max(peaks) <= MEMORY_LIMIT
+    for path in own_logs:
+        times_ripgrep(path.name, path)
 
     missed = [name for name, is_met in met.items() if not is_met]
     print(f"\nload {os.getloadavg()[0]:.1f}, {time.process_time():.0f} s to write the logs")
-    print(f"missed: {', '.join(missed)}" if missed else "every limit is met")
+    print(f"missed: {', '.join(missed)}" if missed else "every goal is met")
     return 1 if missed else 0
 
 
@@ -116,6 +121,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--ten-times", action="store_true", help="also measure memory at ten times the sizes")
     parser.add_argument("--folder", help="where to write the logs, 4 GB with --ten-times")
+    parser.add_argument("logs", nargs="*", type=Path, metavar="LOG")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory(dir=args.folder) as scratch:
-        sys.exit(main(Path(scratch), args.ten_times))
+        sys.exit(main(Path(scratch), args.ten_times, args.logs))

@@ -86,7 +86,7 @@ def test_every_text_of_a_report_is_redacted_but_its_sources_and_node_names():
         category="config",
         role="cause",
         reason="first",
-        evidence=[Evidence(line=4, end_line=4, text="open /home/ada/m.onnx")],
+        evidence=[Evidence(line=4, end_line=4, text="copy /home/ada/m.onnx to /scratch/ada")],
         fixes=[fix],
     )
     report = Report(

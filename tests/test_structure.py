@@ -62,7 +62,7 @@ def test_explain_leaves_the_heavy_packages_unimported():
         subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1].split()
     )
     assert "pydantic" in imported
-    assert not {"textual", "lark", "sqlite_utils", "httpx", "hyperscan", "rich"} & set(imported)
+    assert not {"textual", "lark", "sqlite_utils", "httpx", "re2", "rich"} & set(imported)
 
 
 @pytest.mark.parametrize(

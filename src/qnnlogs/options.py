@@ -15,7 +15,7 @@ class Options:
     package: str | None = None
     facts: Mapping[str, str] = field(default_factory=dict)  # known from outside the log, which outranks them
     beside: tuple[str, ...] = ()  # packages, models and traces that belong to the log
-    scanner: Scanner = "auto"  # only speed depends on it
+    scanner: Scanner = "auto"  # only speed depends on it; "native" and "portable" both mean "always"
     assume_qualcomm: bool = False  # read a fragment as if its process had printed Qualcomm lines
 
     def __post_init__(self) -> None:

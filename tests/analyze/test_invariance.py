@@ -1,6 +1,5 @@
 """Neither the scanner, nor chunk borders, nor noise, nor a prefix changes a diagnosis."""
 
-import importlib.util
 import random
 
 import pytest
@@ -19,7 +18,7 @@ from qnnlogs.resources import SAMPLE_DIR
 
 SAMPLE = (SAMPLE_DIR / "logcat.txt").read_text("utf-8").splitlines()
 NOISE = "12-01 10:14:00.{0:03}   {0:3}   {0:3} E Battery : Failed to open gauge {0}: Permission denied (13)"
-SCANNERS = ["portable", "native"] if importlib.util.find_spec("hyperscan") else ["portable"]
+SCANNERS = ["portable", "native"]
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 
 

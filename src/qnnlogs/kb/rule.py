@@ -36,6 +36,11 @@ class Rule:
         """Whether a match shows a fault or a symptom."""
         return self.purpose == "match" and self.kind != "harmless"
 
+    @property
+    def is_settled(self) -> bool:
+        """Whether a match says what its line is about, whatever else the log shows."""
+        return self.purpose == "match" and self.kind != "symptom" and not self.conditions
+
     @cached_property
     def is_hint(self) -> bool:
         """Whether a second match in one attempt tells nothing that the first did not."""

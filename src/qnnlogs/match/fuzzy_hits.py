@@ -14,8 +14,7 @@ _ADDRESS = re.compile(r"\b(?:0x(?!f{8})[0-9a-f]{9,}|\d{11,}|\d{6,9})\b")
 
 def similar_hits(line: Line, exact: ExactMatcher, knowledge: Knowledge) -> list[Hit]:
     taken = [hit.rule for hit in line.hits if hit.rule.purpose == "match"]
-    is_settled = any(rule.kind != "symptom" and not rule.conditions for rule in taken)
-    if is_settled or any("ran" in hit.rule.means for hit in line.hits):
+    if any(rule.is_settled for rule in taken) or any("ran" in hit.rule.means for hit in line.hits):
         return []
     owners = {rule.owner for rule in taken}
     matcher = _matcher(knowledge)

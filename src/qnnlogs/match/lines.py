@@ -1,5 +1,6 @@
 """Turns a log's chunks into the lines that can matter, each with its record and its hits."""
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -15,6 +16,8 @@ from qnnlogs.options import Options
 from qnnlogs.parse.digits import mask_digits
 from qnnlogs.parse.record import Record, parse_line
 from qnnlogs.parse.window import Window
+
+_LETTER = re.compile(r"[^\W\d]")
 
 
 class LineMatcher:
@@ -83,12 +86,13 @@ class LineMatcher:
         record = voice.origin if voice else around.record(text, has_processes=self._sieve.has_processes)
         self._sieve.has_processes |= record.pid is not None or record.package is not None
         line = Line(number, text[:LONGEST_TEXT], record, names_qualcomm=shape.scope == "qualcomm")
-        hidden = around.find_hidden(text, record, found) if shape.is_alarming else []
+        may_hide_more = shape.is_alarming and not _is_whole_event(found, text)
+        hidden = around.find_hidden(text, record, found) if may_hide_more else []
         self._add_hits(line, [(item, 0) for item in found] + hidden, voice)
         if shape.is_alarming:
             scope = self._scope_of_chain(around, record) if record.is_link else shape.scope
             line.error = error_of(record, scope, self._vocabulary)
-            if may_be_error(record, self._vocabulary) and (scope or record.pid is None):
+            if may_hide_more and may_be_error(record, self._vocabulary) and (scope or record.pid is None):
                 line.hits += similar_hits(line, self._exact, self._knowledge)
         for hit in line.hits:
             around.complete(hit)
@@ -114,6 +118,17 @@ class LineMatcher:
                 self._sieve.forget()
         if len(matches) > 1:
             mark_rivals(line.hits, [match for (_, match), _ in matches])
+
+
+def _is_whole_event(found: list[Found], text: str) -> bool:
+    """Whether the line ends in the fixed words of an event, so that it is neither broken nor damaged.
+
+    A verbose log has such lines for every node.
+    """
+    return any(
+        rule.event and not _LETTER.search(text, rule.signature.fixed_spans(match)[-1][1])
+        for rule, match in found
+    )
 
 
 def _line_breaks(text: bytes) -> int:

@@ -61,7 +61,8 @@ class Neighbours:
         plain = _PASTE_MARKS.sub(lambda mark: " " * (mark[0] == "\\n"), text).rstrip()
         versions = [(0, plain)] if len(plain) != len(text.rstrip()) else []
         joined = [plain]
-        below = enumerate(self.below(MOST_JOINED_LINES - 1), 1)
+        is_settled = any(rule.is_settled for rule in seen)
+        below = enumerate([] if is_settled else self.below(MOST_JOINED_LINES - 1), 1)
         # A line that was mended after a terminal broke it has its emptied rows below it.
         for count, line in dropwhile(lambda row: not row[1] and len(text) > SHORTEST_BROKEN, below):
             following = parse_line(line)

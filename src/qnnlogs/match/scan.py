@@ -3,7 +3,6 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 from qnnlogs.errors import QnnlogsError
 from qnnlogs.kb.load import Knowledge
@@ -58,13 +57,7 @@ class Scan:
         trouble = "|".join(_escaped(word.strip("*")) for word in vocabulary.trouble_words)
         # The second way lets in a word that begins just where the line parts from logcat's.
         patterns.append(rf"(?m:^)(?:{_unlike(LOGCAT_STARTS)}[^\n]*|[0-9 :.-]*[^\n]?)(?:{trouble})")
-        if self._scanner != "portable":
-            try:
-                return _native_finder(patterns)
-            except Exception as error:  # not installed, or this CPU lacks the instructions that it needs
-                if self._scanner == "native":
-                    raise QnnlogsError(f"the native scanner cannot be used: {error}") from None
-        return _portable_finder(patterns)
+        return _finder(patterns)
 
 
 def _escaped(literal: str) -> str:
@@ -82,24 +75,7 @@ def _unlike(starts: Iterable[str]) -> str:
     return "(?:" + "|".join([rf"(?-i:[^{''.join(rests)}\n])", *ways]) + ")"
 
 
-def _native_finder(patterns: list[str]) -> Finder:
-    import hyperscan
-
-    database = hyperscan.Database()
-    database.compile(expressions=[pattern.encode() for pattern in patterns], flags=hyperscan.HS_FLAG_CASELESS)
-
-    def note(_id: int, _start: int, end: int, _flags: int, positions: Any) -> None:
-        positions.append(end - 1)
-
-    def find(chunk: bytes) -> list[int]:
-        positions: list[int] = []
-        database.scan(chunk, match_event_handler=note, context=positions)
-        return positions
-
-    return find
-
-
-def _portable_finder(patterns: list[str]) -> Finder:
+def _finder(patterns: list[str]) -> Finder:
     import re2
 
     options = re2.Options()

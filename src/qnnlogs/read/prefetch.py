@@ -1,4 +1,4 @@
-"""Reads a long file a little ahead, on another core. Reading and the native scans release Python's lock."""
+"""Reads a long file a little ahead, on another core. Reading releases Python's lock."""
 
 from collections.abc import Iterator
 from itertools import islice
