@@ -21,13 +21,13 @@ def rank(findings: list[Finding]) -> list[Finding]:
     ]
     # A fault that only degrades has stopped this run if nothing else explains a failure that did.
     orphans = [
-        echo
-        for echo in stopping
-        if not any(other not in origins and _yields(echo, other) for other in stopping)
+        follower
+        for follower in stopping
+        if not any(other not in origins and _yields(follower, other) for other in stopping)
     ]
 
     def stops(finding: Finding) -> bool:
-        return finding in stopping or any(_yields(echo, finding) for echo in orphans)
+        return finding in stopping or any(_yields(follower, finding) for follower in orphans)
 
     def order(finding: Finding) -> tuple[object, ...]:
         harm = 0 if stops(finding) else 1 if fell_back(finding, faults) else 2
@@ -38,14 +38,14 @@ def rank(findings: list[Finding]) -> list[Finding]:
         is_symptom = finding.entry.kind == "symptom"
         return not finding.is_unknown, is_doubtful, harm, is_symptom, finding.similar, *_position(finding)
 
-    # In a ring of echoes, each follows another, and the best of them has to stand for the cause.
+    # In a ring of followers, each follows another, and the best of them has to stand for the cause.
     roots = sorted((finding for finding in faults if finding not in origins), key=order)
     roots = roots or sorted(faults, key=order)[:1]
     for finding in roots:
         finding.role = "cause" if finding is roots[0] else "contributing"
         finding.reason = _reason_of_root(finding, roots[0], stops=stops(finding))
-    echoes = [finding for finding in faults if finding not in roots]
-    for finding in echoes:
+    followers = [finding for finding in faults if finding not in roots]
+    for finding in followers:
         origin = next((root for root in roots if _yields(finding, root)), origins[finding])
         finding.role, finding.reason = (
             "consequence",
@@ -55,15 +55,15 @@ def rank(findings: list[Finding]) -> list[Finding]:
     for finding in harmless:
         why = finding.entry.otherwise if finding.ruled_out else None
         finding.role, finding.reason = "harmless", fill(why or finding.entry.explanation, finding.values)
-    return roots + echoes + harmless
+    return roots + followers + harmless
 
 
 def fell_back(finding: Finding, faults: list[Finding]) -> bool:
     """Whether the runtime answered this fault by going on with the CPU."""
     return any(
-        echo.places[-1].line + WRAPPED_ROWS >= finding.places[-1].line
-        for echo in faults
-        if echo.entry.effect == "falls-back" and (echo is finding or _yields(echo, finding))
+        follower.places[-1].line + WRAPPED_ROWS >= finding.places[-1].line
+        for follower in faults
+        if follower.entry.effect == "falls-back" and (follower is finding or _yields(follower, finding))
     )
 
 

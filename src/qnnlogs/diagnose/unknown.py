@@ -52,9 +52,9 @@ class UnknownErrors:
 
     def _echoes(self, suspect: Suspect) -> list[Entry]:
         """The known failures that may follow from it: those below it, the nearest first, then those above."""
-        echoes = [item for item in self.faults if item.entry.follows]
-        echoes.sort(key=lambda item: (item.places[0].line < suspect.line, item.places[0].line))
-        return [item.entry for item in echoes]
+        followers = [item for item in self.faults if item.entry.follows]
+        followers.sort(key=lambda item: (item.places[0].line < suspect.line, item.places[0].line))
+        return [item.entry for item in followers]
 
     def _leads(self, suspect: Suspect, reading: Reading) -> bool:
         error = suspect.error

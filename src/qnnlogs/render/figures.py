@@ -1,7 +1,7 @@
 """Placement and profile for the terminal."""
 
 from qnnlogs.render.layout import Page
-from qnnlogs.render.words import REDONE, by_reason, echoes_in_words
+from qnnlogs.render.words import REDONE, by_reason, followers_in_words
 from qnnlogs.report import Placement, Profile, Report
 
 BAR_WIDTH = 20
@@ -24,7 +24,7 @@ def add_placement(page: Page, report: Report, rows: int) -> None:
     # The fix for the cause's first node stands above, in full.
     said = next((node.fix for node in placed.rejected if (node.follows or node.diagnosis) in causes), None)
     is_whole = rows >= len(placed.rejected) + len(placed.cpu_node_names)
-    for reason, nodes, echoes in groups[: page.first(rows, len(groups))]:
+    for reason, nodes, followers in groups[: page.first(rows, len(groups))]:
         names = [f"{node.node} ({node.op_type})" if node.op_type else node.node for node in nodes]
         page.paragraph(_some(page, names, is_whole), lead=f"{len(nodes):>3} x ")
         page.paragraph(
@@ -35,8 +35,8 @@ def add_placement(page: Page, report: Report, rows: int) -> None:
         )
         if (fix := nodes[0].fix) and fix != said:
             page.paragraph(fix, lead="      Fix: ")
-        if echoes:
-            page.paragraph(echoes_in_words(echoes), lead=" " * 6, most_rows=0 if is_whole else 2)
+        if followers:
+            page.paragraph(followers_in_words(followers), lead=" " * 6, most_rows=0 if is_whole else 2)
     if placed.values_from_cpu:
         page.paragraph(
             _some(page, placed.values_from_cpu, rows >= len(placed.values_from_cpu)), lead="Cut at: "

@@ -14,9 +14,9 @@ from qnnlogs.render.words import (
     UNDECIDED,
     by_reason,
     cause_in_words,
-    echoes_in_words,
     environment_in_words,
     fix_in_words,
+    followers_in_words,
     is_lead,
     is_tip,
     is_undecided,
@@ -93,7 +93,7 @@ def evidence(report: Report, *, everything: bool = False) -> list[str]:
     for finding in findings:
         blocks.append(f"**{_ROLE_LABELS[finding.role]}:** {_title(finding)} ({code(finding.id)})")
         blocks.append(prose(finding.reason))
-        # A fault and its echo often share a line.
+        # A fault and its follower often share a line.
         details = _excerpts(finding, everything) + _codes(finding.codes)
         blocks += [block for block in details if block not in blocks]
     return [folded("Evidence", blocks + left_out)] if blocks else []
@@ -225,9 +225,9 @@ def _rejected_nodes(nodes: Sequence[RejectedNode], everything: bool) -> list[str
             _names(list(dict.fromkeys(node.op_type for node in group if node.op_type)), everything),
             _names([node.node for node in group], everything),
             str(group[0].line),
-            prose(f"{group[0].fix or ''} {echoes_in_words(echoes) if echoes else ''}".strip()),
+            prose(f"{group[0].fix or ''} {followers_in_words(followers) if followers else ''}".strip()),
         ]
-        for reason, group, echoes in groups
+        for reason, group, followers in groups
     ]
     return [table(header, rows), *left_out]
 

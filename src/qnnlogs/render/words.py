@@ -67,29 +67,29 @@ REDONE = "Failed on the NPU, and redone wholly on the CPU"
 class NodeGroup(NamedTuple):
     reason: str
     nodes: list[RejectedNode]
-    echoes: list[RejectedNode]  # refused only because of what is wrong with `nodes`
+    followers: list[RejectedNode]  # refused only because of what is wrong with `nodes`
 
 
 def by_reason(nodes: Sequence[RejectedNode]) -> list[NodeGroup]:
     """The largest group first. A reason that quotes its node's name is still the same reason."""
     with_rows = {node.diagnosis for node in nodes if node.diagnosis and not node.follows}
     groups: defaultdict[tuple[str, str | None], list[RejectedNode]] = defaultdict(list)
-    echoes: defaultdict[str | None, list[RejectedNode]] = defaultdict(list)
+    followers: defaultdict[str | None, list[RejectedNode]] = defaultdict(list)
     for node in nodes:
         if node.follows in with_rows:
-            echoes[node.follows].append(node)
+            followers[node.follows].append(node)
         else:
             groups[(node.reason or "").replace(f"`{node.node}`", "`...`"), node.fix].append(node)
     return [
-        NodeGroup(reason, group, echoes.pop(group[0].diagnosis, []))
+        NodeGroup(reason, group, followers.pop(group[0].diagnosis, []))
         for (reason, _), group in sorted(groups.items(), key=lambda item: -len(item[1]))
     ]
 
 
-def echoes_in_words(echoes: Sequence[RejectedNode]) -> str:
-    kinds = Counter(node.op_type or node.node for node in echoes)
+def followers_in_words(followers: Sequence[RejectedNode]) -> str:
+    kinds = Counter(node.op_type or node.node for node in followers)
     listed = ", ".join(f"{count:,} x {kind}" for kind, count in kinds.most_common())
-    return f"{len(echoes):,} more only follow{'s' if len(echoes) == 1 else ''} from that: {listed}"
+    return f"{len(followers):,} more only follow{'s' if len(followers) == 1 else ''} from that: {listed}"
 
 
 def output_in_words(check: OutputCheck) -> str:
