@@ -3,6 +3,7 @@
 import pytest
 
 import qnnlogs
+from qnnlogs.authoring.advice_check import advice_problems
 from qnnlogs.authoring.check import check
 from qnnlogs.kb.entry import Entry
 from qnnlogs.kb.load import load_knowledge
@@ -22,6 +23,14 @@ sources = ["https://example.com/source"]
 
 def test_the_built_in_knowledge_base_passes_its_check():
     assert check(load_knowledge()) == []
+
+
+def test_no_built_in_advice_is_warned_of():
+    knowledge = load_knowledge()
+    problems = {
+        name: list(advice_problems(entry, knowledge.stacks)) for name, entry in knowledge.entries.items()
+    }
+    assert {name: found for name, found in problems.items() if found} == {}
 
 
 @pytest.mark.parametrize(

@@ -49,12 +49,17 @@ def may_be_error(record: Record, vocabulary: Vocabulary) -> bool:
     return not record.is_frame
 
 
+def is_anothers(record: Record, scope: str | None, vocabulary: Vocabulary) -> bool:
+    """Whether the line is about another vendor's NPU or another DSP, whose name may be a typo away."""
+    return scope != "qualcomm" and bool(vocabulary.names_another_user(record.full_message.lower().encode()))
+
+
 def error_of(record: Record, scope: str | None, vocabulary: Vocabulary) -> Error | None:
     """`scope` is that of the line's words of the stack, if it has any."""
     lowered = record.full_message.lower()
     if record.is_frame or not record.message or (record.pid is not None and scope is None):
         return None
-    if scope != "qualcomm" and vocabulary.names_another_user(lowered.encode()):
+    if is_anothers(record, scope, vocabulary):
         return None
     if record.is_error:
         return Error(scope, Grade.ERROR)

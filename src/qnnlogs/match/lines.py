@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from qnnlogs.kb.load import Knowledge
-from qnnlogs.match.errors import error_of, is_loose, may_be_error
+from qnnlogs.match.errors import error_of, is_anothers, is_loose, may_be_error
 from qnnlogs.match.exact import ExactMatcher, Found, mark_rivals
 from qnnlogs.match.fuzzy_hits import similar_hits
 from qnnlogs.match.hit import LONGEST_TEXT, Hit, Line
@@ -92,7 +92,8 @@ class LineMatcher:
         if shape.is_alarming:
             scope = self._scope_of_chain(around, record) if record.is_link else shape.scope
             line.error = error_of(record, scope, self._vocabulary)
-            if may_hide_more and may_be_error(record, self._vocabulary) and (scope or record.pid is None):
+            is_ours = (scope or record.pid is None) and not is_anothers(record, scope, self._vocabulary)
+            if may_hide_more and is_ours and may_be_error(record, self._vocabulary):
                 line.hits += similar_hits(line, self._exact, self._knowledge)
         for hit in line.hits:
             around.complete(hit)
