@@ -109,3 +109,16 @@ def test_a_refused_node_that_a_report_names_is_an_event(run_qnnlogs):
     _, output, _ = run_qnnlogs("events", "-", stdin=line)
     events = [json.loads(row) for row in output.splitlines()]
     assert [item["fields"]["node"] for item in events if item["kind"] == "node-rejection"] == ["up"]
+
+
+@pytest.mark.parametrize(
+    ("message", "is_ours"),
+    [
+        ("Error 0xe: adsp_perf1 handle failed. domain 3", True),
+        ("Error 0xe: adsp_perf1 handle failed. domain 0", False),
+        ("Error: Invalid domain 0x2f", True),
+    ],
+)
+def test_fastrpcs_own_word_adsp_does_not_hide_a_fault_of_the_compute_dsp(message, is_ours):
+    header = "12-01 10:00:00.000  42  42 E app: vendor/qcom/proprietary/adsprpc/src/fastrpc_perf.c:9: "
+    assert (qnnlogs.explain_text(header + message).verdict != "unrelated") == is_ours

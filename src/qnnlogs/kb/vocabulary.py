@@ -71,9 +71,15 @@ class Vocabulary:
         """Terms that tell no fault from another."""
         return frozenset(terms_of(" ".join([*self.filler, *self.failure, *self.error])))
 
+    def names_another_user(self, lowered: bytes) -> bool:
+        other_user, other_dsp, own_dsp = self._users
+        return bool(other_user(lowered) or (other_dsp(lowered) and not own_dsp(lowered)))
+
     @cached_property
-    def names_another_user(self) -> Search:
-        return _any_word(self._data["other_vendors"] + self._data["other_dsps"], digit=r"\g<0>").search
+    def _users(self) -> list[Search]:
+        data = self._data
+        groups = (data["other_vendors"] + data["other_users"], data["other_dsps"], data["own_dsp"])
+        return [_any_word(words, digit=r"\g<0>(?![0-9x])").search for words in groups]
 
     @cached_property
     def source_code(self) -> re.Pattern[str]:

@@ -51,7 +51,7 @@ def may_be_error(record: Record, vocabulary: Vocabulary) -> bool:
 
 def is_anothers(record: Record, scope: str | None, vocabulary: Vocabulary) -> bool:
     """Whether the line is about another vendor's NPU or another DSP, whose name may be a typo away."""
-    return scope != "qualcomm" and bool(vocabulary.names_another_user(record.full_message.lower().encode()))
+    return scope != "qualcomm" and vocabulary.names_another_user(record.full_message.lower().encode())
 
 
 def error_of(record: Record, scope: str | None, vocabulary: Vocabulary) -> Error | None:
