@@ -122,3 +122,17 @@ def test_a_refused_node_that_a_report_names_is_an_event(run_qnnlogs):
 def test_fastrpcs_own_word_adsp_does_not_hide_a_fault_of_the_compute_dsp(message, is_ours):
     header = "12-01 10:00:00.000  42  42 E app: vendor/qcom/proprietary/adsprpc/src/fastrpc_perf.c:9: "
     assert (qnnlogs.explain_text(header + message).verdict != "unrelated") == is_ours
+
+
+def test_another_wording_of_a_reported_failure_is_not_unexplained():
+    report = qnnlogs.explain_text(
+        "E/litert  ( 31): [litert_dispatch.cc:187] Unsupported dispatch runtime version\n"
+        "E/litert  ( 31): [litert_compiled_model.cc:164] Failed to allocate tensors\n"
+        "E/litert  ( 31): Inference warmup run for Decoder (prefill) failed.\n"
+    )
+    assert (len(report.diagnoses), report.unexplained) == (2, [])
+
+
+def test_a_message_goes_on_below_empty_rows():
+    text = "qnn_backend_manager.cc:1523 Failed to create context from binary.\n\n\n\n\n\nError code: 1002\n"
+    assert qnnlogs.explain_text(text).diagnoses[0].id == "memory/context-does-not-fit"

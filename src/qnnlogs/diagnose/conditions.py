@@ -65,6 +65,10 @@ class Judge:
             (self.vague_lines if is_vague else self.explained_lines).update(lines)
             if state is not _State.MADE_GOOD and not any(self._wins(rival, hit) for rival in hit.rivals):
                 by_entry[hit.rule.owner].append((state, hit, tally))
+        for hit, tally in self._run.hits("match"):
+            # Too common to raise its entry, the line is still no news once another has raised it.
+            if hit.rule.owner in by_entry and not (hit.similar or self._run.counts(hit.scope)):
+                self.explained_lines.update(place.line for place in tally.places)
         return [self._finding(name, judged) for name, judged in by_entry.items()]
 
     def measured(self, measures: Iterable[Measure]) -> list[Finding]:

@@ -21,7 +21,7 @@ class UnknownErrors:
 
     def lead(self, suspects: list[Suspect]) -> Finding | None:
         """The first of the weightiest errors that say more than the known findings do."""
-        readings = ((suspect, self.reader.read(suspect, self._echoes(suspect))) for suspect in suspects)
+        readings = ((suspect, self.reader.read(suspect, self._followers(suspect))) for suspect in suspects)
         able = [
             (suspect, reading) for suspect, reading in readings if reading and self._leads(suspect, reading)
         ]
@@ -50,7 +50,7 @@ class UnknownErrors:
             ],
         )
 
-    def _echoes(self, suspect: Suspect) -> list[Entry]:
+    def _followers(self, suspect: Suspect) -> list[Entry]:
         """The known failures that may follow from it: those below it, the nearest first, then those above."""
         followers = [item for item in self.faults if item.entry.follows]
         followers.sort(key=lambda item: (item.places[0].line < suspect.line, item.places[0].line))

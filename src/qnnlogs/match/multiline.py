@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from itertools import chain, dropwhile, pairwise, takewhile, zip_longest
+from itertools import chain, dropwhile, islice, pairwise, takewhile, zip_longest
 
 from qnnlogs.kb.rule import Rule
 from qnnlogs.match.exact import ExactMatcher, Found
@@ -13,7 +13,6 @@ from qnnlogs.parse.window import Window
 NEARBY_LINES = 10
 MOST_JOINED_LINES = 4
 LONGEST_BROKEN_VALUE = 70  # a longer one is more likely the rest of one message and the start of another
-SHORTEST_BROKEN = 79
 LONGEST_BLOCK = 40
 
 _PASTE_MARKS = re.compile(r"\*\*(?=\w)|(?<=[\w:.])\*\*|\\n(?=[A-Z \[])|\\(?=[\"'])")
@@ -62,9 +61,9 @@ class Neighbours:
         versions = [(0, plain)] if len(plain) != len(text.rstrip()) else []
         joined = [plain]
         is_settled = any(rule.is_settled for rule in seen)
-        below = enumerate([] if is_settled else self.below(MOST_JOINED_LINES - 1), 1)
-        # A line that was mended after a terminal broke it has its emptied rows below it.
-        for count, line in dropwhile(lambda row: not row[1] and len(text) > SHORTEST_BROKEN, below):
+        below = enumerate([] if is_settled else self.below(NEARBY_LINES), 1)
+        # A line that was mended after a terminal or PowerShell broke it has its emptied rows below it.
+        for count, line in islice(dropwhile(lambda row: not row[1], below), MOST_JOINED_LINES - 1):
             following = parse_line(line)
             if not following.message or following.component != following.tag:
                 break
