@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from qnnlogs.analyze.pipeline import Analysis
-from qnnlogs.errors import InputError
 from qnnlogs.kb.load import load_knowledge
 from qnnlogs.options import Options
 from qnnlogs.parse.escaped import Unescaper
@@ -31,7 +30,7 @@ def follow(path: str, kb: list[str], options: Options) -> Iterator[Report]:
     with suppress(KeyboardInterrupt):
         for source in open_live(path):
             analysis = Analysis(source.name, knowledge, options)
-            arrivals: queue.Queue[bytes | InputError | None] = queue.Queue(QUEUED_CHUNKS)
+            arrivals: queue.Queue[bytes | Exception | None] = queue.Queue(QUEUED_CHUNKS)
             threading.Thread(target=_pump, args=(source, analysis.warnings, arrivals), daemon=True).start()
             told: set[tuple[str, int]] = set()
             for _ in _settled(analysis, arrivals):
@@ -49,7 +48,7 @@ def follow(path: str, kb: list[str], options: Options) -> Iterator[Report]:
         yield report
 
 
-def _settled(analysis: Analysis, arrivals: "queue.Queue[bytes | InputError | None]") -> Iterator[None]:
+def _settled(analysis: Analysis, arrivals: "queue.Queue[bytes | Exception | None]") -> Iterator[None]:
     """Feeds the analysis, and yields whenever lines that matched have had time to settle."""
     offset, before, held = 0, b"\n", b""
     due: float | None = None
@@ -59,7 +58,7 @@ def _settled(analysis: Analysis, arrivals: "queue.Queue[bytes | InputError | Non
             arrival = arrivals.get(timeout=SETTLE_SECONDS)
         except queue.Empty:
             arrival = b""
-        if isinstance(arrival, InputError):
+        if isinstance(arrival, Exception):
             raise arrival
         arrival = arrival and unescaped(arrival)
         # A chunk waits for the next one or for a pause, since its lines may need the ones below them.
@@ -82,11 +81,11 @@ def _settled(analysis: Analysis, arrivals: "queue.Queue[bytes | InputError | Non
             yield
 
 
-def _pump(source: Source, warnings: list[str], arrivals: "queue.Queue[bytes | InputError | None]") -> None:
+def _pump(source: Source, warnings: list[str], arrivals: "queue.Queue[bytes | Exception | None]") -> None:
     try:
         for chunk in text_chunks(source, warnings, live=True):
             arrivals.put(chunk)
-    except InputError as error:
+    except Exception as error:  # for the main thread; after Ctrl-C closes the file, nobody asks for it
         arrivals.put(error)
     finally:
         arrivals.put(None)
