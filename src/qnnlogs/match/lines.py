@@ -92,8 +92,12 @@ class LineMatcher:
         if shape.is_alarming:
             scope = self._scope_of_chain(around, record) if record.is_link else shape.scope
             line.error = error_of(record, scope, self._vocabulary)
-            is_ours = (scope or record.pid is None) and not is_anothers(record, scope, self._vocabulary)
-            if may_hide_more and is_ours and may_be_error(record, self._vocabulary):
+            if (
+                may_hide_more
+                and (scope or record.pid is None)
+                and may_be_error(record, self._vocabulary)
+                and not is_anothers(record, scope, self._vocabulary)
+            ):
                 line.hits += similar_hits(line, self._exact, self._knowledge)
         for hit in line.hits:
             around.complete(hit)
