@@ -53,7 +53,8 @@ def _run(command: list[str]) -> Cost:
     )
     output = subprocess.run([sys.executable, "-c", probe, *command], capture_output=True, check=True).stdout
     seconds, peak, status = map(float, output.split())
-    if status and command[0] != "rg":  # which exits with 1 for a log without any of the fragments
+    found_nothing = command[0] == "rg" and os.waitstatus_to_exitcode(int(status)) == 1
+    if status and not found_nothing:
         sys.exit(f"failed: {' '.join(command)}")
     return Cost(seconds, peak / (MB if sys.platform == "darwin" else 1000))
 
