@@ -42,6 +42,14 @@ def test_every_kind_of_text_that_github_accepts_is_read(github, name):
     assert f"Read from {name}" in Page(github.only_comment).text
 
 
+@pytest.mark.parametrize("name", ["model.onnx", "a.txt.exe"])
+def test_a_file_that_is_no_log_is_named_and_never_fetched(github, name):
+    github.issue["body"] = github.attach(name, Reply(200, LOG))
+
+    assert "it is no log" in github.run_bot().stderr
+    assert [request.path for request in github.requests if "files" in request.path] == []
+
+
 def test_it_says_which_files_it_could_not_read(github, tmp_path):
     with StandIn(tmp_path) as elsewhere:
         links = [
@@ -101,6 +109,7 @@ def test_a_download_has_limits(github, monkeypatch, limit, value, message):
         ("/user-attachments/files/12/my%20log.TXT", ["my log.TXT"]),
         ("/owner/repo/files/12/trace.json.", ["trace.json"]),
         ("/user-attachments/files/12/model.onnx", ["model.onnx"]),
+        ("/user-attachments/files/12/a.txt.exe", ["a.txt.exe"]),
         ("/user-attachments/files/12/../../a.txt", []),
         ("/user-attachments/files/12/..%2F..%2Fa.txt", []),
         ("/owner/../files/12/a.txt", []),
