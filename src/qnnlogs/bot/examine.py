@@ -118,7 +118,7 @@ class Examiner:
         evidence = " ".join(excerpt.text for found in report.diagnoses for excerpt in found.evidence)
         entries = [self._knowledge.entries[found.id] for found in report.diagnoses]
         only_crashes = all(entry.category == "crash" and entry.scope == "generic" for entry in entries)
-        return only_crashes and not self._knowledge.vocabulary.names_qualcomm(evidence.lower().encode())
+        return only_crashes and self._knowledge.vocabulary.read(evidence.lower().encode()).scope != "qualcomm"
 
     def _text_report(self, name: str, text: str, facts: Mapping[str, str]) -> Report:
         try:

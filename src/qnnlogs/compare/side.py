@@ -122,11 +122,13 @@ class _StepKeeper(Analysis):
             is_candidate = candidates is None or start in candidates
             has_settings = start in with_settings
             start += len(raw) + 1
-            if has_settings or number in known or (is_candidate and self._vocabulary.scope_of(raw.lower())):
+            is_wanted = has_settings or number in known
+            scope = self._vocabulary.read(raw.lower()).scope if is_candidate or is_wanted else None
+            if is_wanted or scope:
                 text = raw.decode(errors="replace")
                 settings = tuple(settings_in(text)) if has_settings else ()
                 step = Step(number, text[:LONGEST_TEXT], parse_line(text[:LONGEST_TEXT]), settings)
-                if self._vocabulary.names_qualcomm(raw.lower()):
+                if scope == "qualcomm":
                     self._pids.add(step.record.pid)
                 self._steps.append(step)
                 if len(self._steps) >= MOST_STEPS:

@@ -85,7 +85,7 @@ class Reader:
             if item.id in documents
             for term in documents[item.id].printed.split()
         }
-        vocabulary, lowered = self._knowledge.vocabulary, suspect.message.lower().encode()
+        said = self._knowledge.vocabulary.read(suspect.message.lower().encode())
         is_familiar = bool(voters) and voters[0][1] >= FAMILIAR and clues["its words"][entry.category] >= 0.5
         return Reading(
             entry,
@@ -97,9 +97,9 @@ class Reader:
             is_near_a_root=is_familiar and documents[voters[0][0]].kind == "fault",
             is_harmless=bool(nearest) and self._is_harmless(words, *nearest[0]),
             has_telling_words=entry.category in told,
-            says_failure=bool(vocabulary.says_failure(lowered)),
-            says_trouble=bool(vocabulary.says_trouble(lowered)),
-            says_why=bool(vocabulary.says_what_is_wrong(lowered) or words - self._index.of_symptoms),
+            says_failure=said.failure,
+            says_trouble=said.trouble,
+            says_why=said.what_is_wrong or bool(words - self._index.of_symptoms),
             adds_to_what_followed=bool(words - said_later),
             fits_what_followed=any(item.category == entry.category for item in followed_by),
         )

@@ -82,7 +82,7 @@ def _reason_within(faults: list[Finding], knowledge: Knowledge) -> Iterator[Susp
         len(set(terms_of(without_places(rest))) - known - knowledge.vocabulary.empty_terms)
         >= FEWEST_NEW_TERMS
     )
-    if is_new and (above or knowledge.vocabulary.says_trouble(rest.lower().encode())):
+    if is_new and (above or knowledge.vocabulary.read(rest.lower().encode()).trouble):
         own = Place(place.end_line, place.end_line, last, max(last.rfind(rest), 0))
         yield Suspect(Error("qualcomm", Grade.ERROR), Tally([own]), rest, is_a_reason=True)
 

@@ -1,24 +1,36 @@
 """The words of kb/vocabulary.toml, by which a line is recognised when no signature knows it."""
 
 import re
-from collections.abc import Callable
+from collections import defaultdict
 from fnmatch import translate
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
+
+import re2
 
 from qnnlogs.kb.terms import terms_of
 
-Search = Callable[[bytes], re.Match[bytes] | None]  # in lower-cased text
+
+class Said(NamedTuple):
+    """Which kinds of word a text has."""
+
+    scope: str | None  # who prints them, in the terms of an entry's scope; None without a word of the stack
+    kernel_dsp: bool
+    other_vendor: bool
+    another_user: bool  # another vendor's NPU, or another DSP
+    failure: bool
+    what_is_wrong: bool
+    warning: bool
+
+    @property
+    def trouble(self) -> bool:
+        return self.failure or self.what_is_wrong
 
 
 class Vocabulary:
     def __init__(self, data: dict[str, Any]) -> None:
         self._data = data
-        self._qualcomm = _any_word(data["qualcomm"])
-        self._look_alike = _any_word(data["look_alikes"])
-        self._dsp = _any_word(data["dsp"])
-        self._kernel_dsp = _any_word(data["kernel_dsp"])
-        self._runtime = _any_word(data["runtime"])
+        self._said: dict[tuple[int, ...], Said] = {}
         # The scan lets every line with one of these through.
         self.anchors: list[str] = [
             word.rstrip("*") for name in ("qualcomm", "dsp", "kernel_dsp", "runtime") for word in data[name]
@@ -36,58 +48,48 @@ class Vocabulary:
         self.positive = frozenset[str](language["positive"])
         self.filler = frozenset[str](language["filler"])
 
-    def names_qualcomm(self, lowered: bytes) -> bool:
-        return self._qualcomm.search(lowered) is not None and not self._look_alike.search(lowered)
-
-    def scope_of(self, lowered: bytes) -> str | None:
-        """Who prints the line's words, in the terms of an entry's scope. None without a word of the stack."""
-        if self.names_qualcomm(lowered):
-            return "qualcomm"
-        if self._dsp.search(lowered):
-            return "dsp"
-        return "generic" if self._runtime.search(lowered) else None
-
-    def names_kernel_dsp(self, lowered: bytes) -> bool:
-        return self._kernel_dsp.search(lowered) is not None
+    def read(self, lowered: bytes) -> Said:
+        """One pass over a lower-cased text finds the words of every kind."""
+        kinds, searcher = self._searcher
+        found = tuple(searcher.Match(lowered) or ())
+        if (said := self._said.get(found)) is None:
+            said = self._said[found] = _said({kinds[index] for index in found})
+        return said
 
     @cached_property
-    def says_failure(self) -> Search:
-        return _any_plain_word(self._failure_words).search
-
-    @cached_property
-    def says_trouble(self) -> Search:
-        return _any_plain_word(self.trouble_words).search
-
-    @cached_property
-    def says_what_is_wrong(self) -> Search:
-        return _any_plain_word(self._data["language"]["trouble"]).search
-
-    @cached_property
-    def says_warning(self) -> Search:
-        return _any_plain_word(self._data["language"]["warning"]).search
+    def _searcher(self) -> tuple[list[str], Any]:
+        data, language = self._data, self._data["language"]
+        names = ("qualcomm", "look_alikes", "dsp", "kernel_dsp", "runtime", "other_vendors")
+        patterns = {name: _any_word(data[name]) for name in names}
+        for name in ("other_users", "other_dsps", "own_dsp"):
+            patterns[name] = _any_word(data[name], exact_digits=True)
+        plain = {
+            "failure": self._failure_words,
+            "trouble": language["trouble"],
+            "warning": language["warning"],
+        }
+        # Not as a part of a name such as `LOG_LEVEL_ERROR`, `--no-cache` or a path.
+        patterns |= {name: _any_word(words, r"\w/-", r"\w/") for name, words in plain.items()}
+        options = re2.Options()
+        options.encoding = re2.Options.Encoding.LATIN1
+        searcher = re2.Set.SearchSet(options)
+        for pattern in patterns.values():
+            searcher.Add(pattern.encode())
+        searcher.Compile()
+        return list(patterns), searcher
 
     @cached_property
     def empty_terms(self) -> frozenset[str]:
         """Terms that tell no fault from another."""
         return frozenset(terms_of(" ".join([*self.filler, *self.failure, *self.error])))
 
-    def names_another_user(self, lowered: bytes) -> bool:
-        other_user, other_dsp, own_dsp = self._users
-        return bool(other_user(lowered) or (other_dsp(lowered) and not own_dsp(lowered)))
-
-    @cached_property
-    def _users(self) -> list[Search]:
-        data = self._data
-        groups = (data["other_vendors"] + data["other_users"], data["other_dsps"], data["own_dsp"])
-        return [_any_word(words, digit=r"\g<0>(?![0-9x])").search for words in groups]
-
     @cached_property
     def source_code(self) -> re.Pattern[str]:
         return re.compile(self._data["language"]["source_code"])
 
     @cached_property
-    def other_vendor(self) -> re.Pattern[bytes]:
-        return _any_word(self._data["other_vendors"])
+    def listing(self) -> re.Pattern[str]:
+        return re.compile(self._data["language"]["listing"])
 
     @cached_property
     def bystander(self) -> re.Pattern[str]:
@@ -98,25 +100,33 @@ class Vocabulary:
         return _any_glob(self._data["processes"]["daemons"])
 
 
-def _any_word(words: list[str], digit: str = r"\\d") -> re.Pattern[bytes]:
-    """A pattern for lower-cased bytes. A digit stands for any, unless `digit` says otherwise."""
-    return re.compile("|".join(_word_pattern(word, digit) for word in words).encode())
-
-
-def _any_plain_word(words: list[str]) -> re.Pattern[bytes]:
-    """As `_any_word`, but not as a part of a name such as `LOG_LEVEL_ERROR`, `--no-cache` or a path."""
-    return re.compile(
-        _any_word(words).pattern.replace(b"[a-z0-9.]", rb"[\w/-]").replace(b"[a-z])", rb"[\w/])")
+def _said(kinds: set[str]) -> Said:
+    scope = "dsp" if "dsp" in kinds else "generic" if "runtime" in kinds else None
+    has_other_dsp = "other_dsps" in kinds and "own_dsp" not in kinds
+    return Said(
+        scope="qualcomm" if "qualcomm" in kinds and "look_alikes" not in kinds else scope,
+        kernel_dsp="kernel_dsp" in kinds,
+        other_vendor="other_vendors" in kinds,
+        another_user="other_vendors" in kinds or "other_users" in kinds or has_other_dsp,
+        failure="failure" in kinds,
+        what_is_wrong="trouble" in kinds,
+        warning="warning" in kinds,
     )
 
 
-def _word_pattern(word: str, digit: str) -> str:
-    text = word.strip("*")
-    # Looking back from the word's end lets the search skip ahead by its first letter. After a dot, the
-    # word is part of a package name, which any process may print.
-    start = rf"(?<![a-z0-9.].{{{len(text)}}})" if word[0].isalpha() else ""
-    end = "(?![a-z])" if word[-1].isalpha() else ""
-    return re.sub(r"\d", digit, re.escape(text)) + start + end
+def _any_word(
+    words: list[str], not_after: str = "a-z0-9.", not_before: str = "a-z", *, exact_digits: bool = False
+) -> str:
+    """After a dot, a word is part of a package name, which any process may print. A digit stands for any."""
+    by_edges: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    for word in words:
+        text = re.escape(word.strip("*"))
+        start = f"(?:^|[^{not_after}])" if word[0].isalpha() else ""
+        end = f"(?:[^{not_before}]|$)" if word[-1].isalpha() else ""
+        if exact_digits and word[-1].isdigit():
+            end = "(?:[^0-9x]|$)"
+        by_edges[start, end].append(text if exact_digits else re.sub(r"\d", r"\\d", text))
+    return "|".join(f"{start}(?:{'|'.join(texts)}){end}" for (start, end), texts in by_edges.items())
 
 
 def _any_glob(globs: list[str]) -> re.Pattern[str]:

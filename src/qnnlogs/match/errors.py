@@ -4,7 +4,7 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
-from qnnlogs.kb.vocabulary import Vocabulary
+from qnnlogs.kb.vocabulary import Said, Vocabulary
 from qnnlogs.parse.record import Record
 
 # How a line of logcat begins, with its digits masked and L for its level. Any app's errors stand there,
@@ -42,36 +42,39 @@ def is_loose(template: bytes) -> bool:
     return not _LOGCAT_START.match(template)
 
 
-def may_be_error(record: Record, vocabulary: Vocabulary) -> bool:
+def said_in(record: Record, vocabulary: Vocabulary) -> Said:
+    return vocabulary.read(record.full_message.lower().encode())
+
+
+def may_be_error(record: Record, said: Said, vocabulary: Vocabulary) -> bool:
     """Whether a line of the stack is worth a close reading. A fault can be logged as a mere notice."""
     if record.level in ("V", "D", "I"):
-        return vocabulary.says_failure(record.message.lower().encode()) is not None
+        return said.failure
+    if record.level is None and not said.trouble and vocabulary.listing.match(record.message):
+        return False
     return not record.is_frame
 
 
-def is_anothers(record: Record, scope: str | None, vocabulary: Vocabulary) -> bool:
+def is_anothers(said: Said, scope: str | None) -> bool:
     """Whether the line is about another vendor's NPU or another DSP, whose name may be a typo away."""
-    return scope != "qualcomm" and vocabulary.names_another_user(record.full_message.lower().encode())
+    return scope != "qualcomm" and said.another_user
 
 
-def error_of(record: Record, scope: str | None, vocabulary: Vocabulary) -> Error | None:
-    """`scope` is that of the line's words of the stack, if it has any."""
-    lowered = record.full_message.lower()
+def error_of(record: Record, said: Said, scope: str | None, vocabulary: Vocabulary) -> Error | None:
+    """`said` is of the message, and `scope` that of the whole line's words of the stack."""
     if record.is_frame or not record.message or (record.pid is not None and scope is None):
         return None
-    if is_anothers(record, scope, vocabulary):
+    if is_anothers(said, scope):
         return None
     if record.is_error:
         return Error(scope, Grade.ERROR)
-    if record.level == "I" and scope == "qualcomm" and vocabulary.says_failure(lowered.encode()):
+    if record.level == "I" and scope == "qualcomm" and said.failure:
         return Error(scope, Grade.WARNING)
-    if record.level not in (None, "W") or not vocabulary.says_trouble(lowered.encode()):
+    if record.level not in (None, "W") or not said.trouble:
         return None
-    if record.level or vocabulary.says_warning(lowered.encode()):
+    if record.level or said.warning:
         return Error(scope, Grade.WARNING)
-    if not vocabulary.prose.isdisjoint(_WORD.findall(lowered)) or vocabulary.source_code.search(
-        record.message
-    ):
+    is_prose = not vocabulary.prose.isdisjoint(_WORD.findall(record.message.lower()))
+    if is_prose or vocabulary.source_code.search(record.message):
         return None
-    says_failure = vocabulary.says_failure(lowered.encode())
-    return Error(scope, Grade.FAILURE if says_failure else Grade.COMPLAINT)
+    return Error(scope, Grade.FAILURE if said.failure else Grade.COMPLAINT)

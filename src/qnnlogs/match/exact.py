@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
+from functools import lru_cache
 from typing import Self
 
 import regex
@@ -17,19 +18,15 @@ _LETTERS_ONLY = bytes(byte if ord("a") <= byte <= ord("z") else ord(" ") for byt
 Found = tuple[Rule, regex.Match[str]]
 
 
-def words_of(lowered: bytes) -> list[bytes]:
-    return lowered.translate(_LETTERS_ONLY).split()
-
-
 class ExactMatcher:
     def __init__(self, rules: list[Rule]) -> None:
-        by_key: defaultdict[bytes, list[tuple[str, Rule]]] = defaultdict(list)
+        self._by_key: defaultdict[bytes, list[tuple[list[bytes], str, Rule]]] = defaultdict(list)
+        self._keys: set[bytes] = set()
         for rule in rules:
-            for key, literal in zip(rule.signature.keys, rule.signature.literals, strict=True):
-                by_key[key.encode()].append((masked(literal), rule))
-        self._keyless = by_key.pop(b"", [])
-        self._by_key = dict(by_key)
-        self._keys = frozenset(by_key)
+            for keys, literal in zip(rule.signature.keys, rule.signature.literals, strict=True):
+                self._by_key[keys.partition(b" ")[0]].append((words := keys.split(), literal, rule))
+                self._keys.update(words)
+        self._having = lru_cache(1 << 12)(self._with_all_keys_in)
         self.too_slow: set[str] = set()
 
     def fresh(self) -> Self:
@@ -41,29 +38,30 @@ class ExactMatcher:
     def candidates(self, template: bytes) -> list[Rule]:
         """The rules with a literal in the line, which is in lower case and has its digits masked."""
         text = template.decode(errors="replace")  # `in` is several times faster on text than on bytes
-        rules = [rule for literal, rule in self._keyless if literal in text]
-        for key in sorted(self._keys.intersection(words_of(template))):
-            for literal, rule in self._by_key[key]:
-                if literal in text:
-                    rules.append(rule)
+        keys = frozenset(self._keys.intersection(template.translate(_LETTERS_ONLY).split()))
+        rules = [rule for literal, rule in self._having(keys) if literal in text]
         return list(dict.fromkeys(rules)) if len(rules) > 1 else rules
+
+    def _with_all_keys_in(self, keys: frozenset[bytes]) -> list[tuple[str, Rule]]:
+        listed = (item for key in (b"", *sorted(keys)) for item in self._by_key.get(key, ()))
+        return [(masked(literal), rule) for needed, literal, rule in listed if keys.issuperset(needed)]
 
     def candidates_in_text(self, text: str) -> list[Rule]:
         """As `candidates`, for a line as it is written."""
         return self.candidates(b" ".join(mask_digits(text.encode()).lower().split()))
 
     def find(self, rules: Iterable[Rule], text: str) -> list[Found]:
-        matches: dict[Signature, regex.Match[str] | None] = {}  # many entries may need one line
         found: list[Found] = []
+        tried, match = None, None  # many entries may need one line, and they come one after another
         for rule in rules:
-            if (signature := rule.signature) not in matches:
-                matches[signature] = self.search(signature, text)
-            if match := matches[signature]:
+            if rule.signature is not tried:
+                match = self.search(tried := rule.signature, text)
+            if match:
                 found.append((rule, match))
         return found
 
     def search(self, signature: Signature, text: str) -> regex.Match[str] | None:
-        if signature.text in self.too_slow:
+        if self.too_slow and signature.text in self.too_slow:
             return None
         try:
             return signature.search(text)

@@ -84,7 +84,7 @@ class SimilarMatcher:
         return [text[:start] + spelling + text[end:] for start, end, spelling in self._typos(masked(text))]
 
     def _find_typos(self, template: str) -> list[tuple[int, int, str]]:
-        if self._vocabulary.other_vendor.search(template.lower().encode()):
+        if self._vocabulary.read(template.lower().encode()).other_vendor:
             return []
         return [
             (*word.span(), spelling)
@@ -110,7 +110,7 @@ class SimilarMatcher:
 
     def _align(self, template: str) -> list[tuple[int, Alignment]]:
         """Each rule whose words line up, by its index. Digits are masked, so that repeats cost nothing."""
-        if self._vocabulary.other_vendor.search(template.encode()):
+        if self._vocabulary.read(template.encode()).other_vendor:
             return []
         texts = _WORD.findall(template)
         read = (self._word(text, at == 0, at == len(texts) - 1) for at, text in enumerate(texts[:MOST_WORDS]))

@@ -1,105 +1,118 @@
 """Decides cheaply whether a line needs a closer look. In a verbose log, most lines end here."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.vocabulary import Vocabulary
-from qnnlogs.match.errors import is_loose, may_be_error
+from qnnlogs.match.errors import is_loose, may_be_error, said_in
 from qnnlogs.match.exact import ExactMatcher
-from qnnlogs.parse.digits import mask_digits
+from qnnlogs.match.voices import Voice, Voices
+from qnnlogs.options import Options
 from qnnlogs.parse.record import Record, parse_line
 
-HEADER_BYTES = 80
 MOST_REMEMBERED = 20_000
-MOST_VOICES = 500
-LONGEST_REMEMBERED = 500
+LONGEST_REMEMBERED = 1000
 
 
-class Shape(NamedTuple):
-    """What holds for all lines that differ only in their digits."""
+class News(NamedTuple):
+    """What a line may tell."""
 
     rules: list[Rule]  # those that may match
     scope: str | None  # of its words of the stack
     is_alarming: bool  # then it is worth a close reading, for damage and for errors that no entry knows
+    voice: Voice | None = None  # without one, the line has to be parsed to tell whose it is
 
 
 @dataclass(slots=True)
-class Voice:
-    """The lines of one process and tag."""
+class _Shape:
+    """What holds for all lines that differ only in their digits."""
 
-    origin: Record  # only the fields that all of them share
-    told: set[object] = field(default_factory=set)  # hints that it need not give again
+    news: News
+    pid_at: slice
+    name: str | None  # the package, or else the tag
+    tells: set[object]  # the rules and the scope
+    sightings: int = 0
+
+
+_NOTHING = _Shape(News([], None, is_alarming=False), slice(0), None, set())
 
 
 class Sieve:
-    def __init__(self, matcher: ExactMatcher, vocabulary: Vocabulary) -> None:
+    def __init__(self, matcher: ExactMatcher, vocabulary: Vocabulary, options: Options) -> None:
         self._matcher = matcher
         self._vocabulary = vocabulary
+        self._shapes: dict[bytes, _Shape] = {}
+        self.voices = Voices(vocabulary, options)
         self.has_processes = False  # whether the log names them, so that a bare line may continue one's
-        self._shapes: dict[bytes, Shape] = {}
-        self._headers: dict[bytes, tuple[slice, str | None]] = {}
-        self._voices: dict[tuple[bytes, str | None], Voice] = {}
 
-    def shape(self, template: bytes) -> Shape:
+    def news(self, raw: bytes, template: bytes) -> News | None:
+        """What the line may tell, without the hints that its process already gave."""
+        shape = self._shapes.get(template) or self._remember(template)
+        if shape is _NOTHING:
+            return None
+        voice = self.voices.of(raw, shape.pid_at, shape.name)
+        rules, scope, is_alarming, _ = shape.news
+        is_aside = voice.is_bystander and scope != "qualcomm"
+        needs_parsing = is_alarming or (self.has_processes and voice.origin.pid is None)
+        if shape.tells <= voice.told and (is_aside or not needs_parsing):
+            return None
+        if shape.sightings < 2:
+            rules = self._on_sighting(shape, template)
+        if needs_parsing and not is_aside:
+            return shape.news
+        voice.told.add(scope)
+        return News([rule for rule in rules if rule not in voice.told], scope, False, voice)
+
+    def close_look(self, template: bytes) -> News:
+        news = (self._shapes.get(template) or self._remember(template)).news
+        return News(news.rules, news.scope, is_alarming=True)
+
+    def _remember(self, template: bytes) -> _Shape:
+        shape = self._shape(template)
+        if len(self._shapes) >= MOST_REMEMBERED:
+            self._shapes.clear()
+        if len(template) <= LONGEST_REMEMBERED:
+            self._shapes[template] = shape
+        return shape
+
+    def _shape(self, template: bytes) -> _Shape:
         vocabulary, lowered = self._vocabulary, template.lower()
-        scope, loose = vocabulary.scope_of(lowered), is_loose(template)
+        said, loose = vocabulary.read(lowered), is_loose(template)
+        scope = said.scope
         rules = self._matcher.candidates(b" ".join(lowered.split()) if scope or loose else lowered)
-        may_be_kernel = scope is None and vocabulary.names_kernel_dsp(lowered)
+        if not (rules or scope or said.kernel_dsp or (loose and said.trouble)):
+            return _NOTHING
+        record = parse_line(text := template.decode(errors="replace"))
         is_open = loose or any(rule.is_trouble for rule in rules)  # it may be a damaged form of that message
-        if not (scope or may_be_kernel or (is_open and (rules or vocabulary.says_trouble(lowered)))):
-            return Shape(rules, None, is_alarming=False)
-        record = parse_line(template.decode(errors="replace"))
-        if scope in (None, "generic") and record.is_qualcomm:
+        if scope in (None, "generic") and record.is_qualcomm and (scope or is_open or said.kernel_dsp):
             scope = "npu"
-        elif may_be_kernel and (record.is_kernel or record.tag == "kernel"):
+        elif scope is None and said.kernel_dsp and (record.is_kernel or record.tag == "kernel"):
             scope = "dsp"
-        return Shape(rules, scope, bool(scope or is_open) and may_be_error(record, vocabulary))
+        # The message says no failure unless the line does.
+        of_message = said_in(record, vocabulary) if said.trouble else said
+        is_alarming = bool(scope or is_open) and may_be_error(record, of_message, vocabulary)
+        if not (rules or scope or is_alarming):
+            return _NOTHING
+        tells: set[object] = {*rules, scope} if scope else {*rules}
+        return _Shape(
+            News(rules, scope, is_alarming), _pid_at(record, text), record.package or record.tag, tells
+        )
 
-    def news(self, raw: bytes) -> tuple[Shape, Voice | None] | None:
-        """The line's shape without the hints that its process already gave, or None if nothing is left.
+    def _on_sighting(self, shape: _Shape, template: bytes) -> list[Rule]:
+        """A template that comes again is worth ridding of the rules that none of its lines can match."""
+        shape.sightings += 1
+        if shape.sightings == 2:
+            text, search = template.decode(errors="replace"), self._matcher.search
+            rules = shape.news.rules
+            kept = [rule for rule in rules if rule.signature.has_digits or search(rule.signature, text)]
+            shape.news = shape.news._replace(rules=kept)
+            shape.tells -= set(rules).difference(kept)
+        return shape.news.rules
 
-        A line without a voice has to be parsed to tell whose it is.
-        """
-        template = mask_digits(raw)
-        if (shape := self._shapes.get(template)) is None:
-            shape = self.shape(template)
-            if len(self._shapes) >= MOST_REMEMBERED:
-                self._shapes.clear()
-            if len(template) <= LONGEST_REMEMBERED:
-                self._shapes[template] = shape
-        rules, scope, is_alarming = shape
-        if is_alarming:
-            return shape, None
-        if not (rules or scope):
-            return None
-        head = template[:HEADER_BYTES]
-        digits, name = self._headers.get(head) or self._read_header(head)
-        voice = self._voices.get((raw[digits], name)) or self._add_voice((raw[digits], name), raw)
-        if voice.origin.pid is None and self.has_processes:
-            return shape, None
-        told = voice.told
-        if told.issuperset(rules) and (scope is None or scope in told):
-            return None
-        told.add(scope)
-        return Shape([rule for rule in rules if rule not in told], scope, is_alarming), voice
 
-    def forget(self) -> None:
-        """A new attempt has to give its hints anew."""
-        for voice in self._voices.values():
-            voice.told.clear()
-
-    def _add_voice(self, key: tuple[bytes, str | None], raw: bytes) -> Voice:
-        if len(self._voices) >= MOST_VOICES:
-            self._voices.clear()
-        record = parse_line(raw[:HEADER_BYTES].decode("latin-1"))
-        voice = self._voices[key] = Voice(Record(pid=record.pid, tag=record.tag, package=record.package))
-        return voice
-
-    def _read_header(self, head: bytes) -> tuple[slice, str | None]:
-        """Where lines with this beginning have their pid, and their package or tag."""
-        record = parse_line(head.decode("latin-1"))
-        if len(self._headers) >= MOST_REMEMBERED:
-            self._headers.clear()
-        found = self._headers[head] = slice(*record.pid_span), record.package or record.tag
-        return found
+def _pid_at(record: Record, text: str) -> slice:
+    """In the line's bytes."""
+    start, end = record.pid_span
+    shift = len(text[:start].encode()) - start
+    return slice(start + shift, end + shift)

@@ -13,6 +13,7 @@ from qnnlogs.resources import GRAMMAR_DIR
 
 GRAMMAR = GRAMMAR_DIR / "signature.lark"
 MOST_HOLES = 16
+SAFE_STEPS = 10**7  # below this, a search cannot be slow, and reading the clock would double its cost
 
 _UNQUOTED = r"""[^\s"'`]"""
 _TYPES = {
@@ -44,10 +45,11 @@ def compile_signature(text: str) -> Signature:
         text=text,
         pattern=_pattern(parts),
         literals=list(literals),
-        keys=list(literals.values()),
+        keys=[" ".join(words).encode() for words in literals.values()],
         holes=[part.text for part in holes],
         free=[group for group, part in enumerate(holes, 1) if part.kind == "free"],
-        loops=sum(map(_loops, holes)),
+        safe_length=int(SAFE_STEPS ** (1 / (1 + sum(_loops(parts, at) for at in range(len(parts)))))),
+        has_digits=any(part.kind == "numbers" or re.search(r"\d", _fixed_text(part)) for part in parts),
         fixed=sum(map(_fixed_length, parts)),
         wording="".join(part.text if part.kind == "text" else "\n" for part in parts),
         required=[[part.text, _hole_pattern(part)] for part in holes if part.kind in ("globs", "numbers")],
@@ -141,8 +143,18 @@ def _known_text(part: _Part) -> list[str]:
     return [ANY]
 
 
-def _loops(hole: _Part) -> int:
-    return max(glob.count("*") for glob in hole.options) if hole.kind == "globs" else hole.kind != "numbers"
+def _loops(parts: list[_Part], index: int) -> int:
+    """How many times a part multiplies the ways in which a line can be tried."""
+    part, after = parts[index], parts[index + 1 : index + 2]
+    if part.kind == "globs":
+        return max(glob.count("*") for glob in part.options)
+    if part.kind == "typed":  # between spaces, it takes one word
+        return not (index and all(" " in it.text and it.kind == "text" for it in (parts[index - 1], *after)))
+    return part.kind == "free" and bool(after)
+
+
+def _fixed_text(part: _Part) -> str:
+    return part.text if part.kind == "text" else "".join(part.options)
 
 
 def _fixed_length(part: _Part) -> int:

@@ -10,11 +10,12 @@ from qnnlogs.resources import KB_DIR
 
 SHORTEST, LONGEST = 3, 40
 MOST_SPELLINGS = 24
+MOST_KEYS = 3
 ANY = "\n"  # stands for text that is not known
 
 
-def choose_literals(parts: list[list[str]]) -> dict[str, str]:
-    """Each part is the list of its spellings. Gives each literal a word that its lines hold whole, or "".
+def choose_literals(parts: list[list[str]]) -> dict[str, list[str]]:
+    """Each part is the list of its spellings. Gives each literal a few words that its lines hold whole.
 
     Raises ValueError when some spelling has too little fixed text.
     """
@@ -33,7 +34,10 @@ def choose_literals(parts: list[list[str]]) -> dict[str, str]:
         whole = set(re.findall(r"(?<![a-z\n])[a-z]+(?![a-z\n])", text))
         literal = max(pieces, key=_rarity)
         words[literal] = words.get(literal, whole) & whole
-    return {literal: max(sorted(found), key=_rarity, default="") for literal, found in words.items()}
+    return {
+        literal: sorted(sorted(found), key=_rarity, reverse=True)[:MOST_KEYS]
+        for literal, found in words.items()
+    }
 
 
 def _rarity(text: str) -> float:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 import regex
 
 PATTERN_SECONDS = 1.0
-SAFE_STEPS = 10**7  # below this, a search cannot be slow, and reading the clock would double its cost
 
 
 @dataclass(slots=True, eq=False)
@@ -13,10 +12,11 @@ class Signature:
     text: str
     pattern: str
     literals: list[str]  # a line that matches holds one of these, in lower case
-    keys: list[str]  # for each literal, a whole word that such a line holds, or ""
+    keys: list[bytes]  # for each literal, a few whole words that such a line holds, the rarest first
     holes: list[str]  # the name of each group of the pattern
     free: list[int]  # the groups that match any text
-    loops: int  # how many of its parts can stretch
+    safe_length: int  # no search of a line up to this long can be slow
+    has_digits: bool  # without them, it matches a template if it matches any of its lines
     fixed: int  # how many characters it pins down
     wording: str  # the fixed text, with a line break for each hole
     required: list[list[str]]  # the name and pattern of each hole that pins down a code or a file name
@@ -26,17 +26,24 @@ class Signature:
         """Raises TimeoutError when the pattern takes too long on this line."""
         if self._compiled is None:
             self._compiled = regex.compile(self.pattern, regex.IGNORECASE)
-        may_be_slow = len(line) ** (self.loops + 1) > SAFE_STEPS
-        return self._compiled.search(line, timeout=PATTERN_SECONDS if may_be_slow else None)
+        if len(line) <= self.safe_length:
+            return self._compiled.search(line)
+        return self._compiled.search(line, timeout=PATTERN_SECONDS)
 
     def values(self, match: regex.Match[str]) -> dict[str, str]:
-        return {
-            name: value.strip()
-            for name, value in zip(self.holes, match.groups(), strict=True)
-            if name != "_" and value and not value.isspace()
-        }
+        values = {}
+        for name, text in zip(self.holes, match.groups(""), strict=False):
+            if name != "_" and (value := text.strip()):
+                values[name] = value
+        return values
 
     def fixed_spans(self, match: regex.Match[str]) -> list[tuple[int, int]]:
         """The parts of the match that are not free text."""
-        edges = [match.start(), *(edge for group in self.free for edge in match.span(group)), match.end()]
-        return [(start, end) for start, end in zip(edges[::2], edges[1::2], strict=True) if start < end]
+        spans = []
+        start, end = match.span()
+        for group in self.free:
+            hole_start, hole_end = match.span(group)
+            if start < hole_start:
+                spans.append((start, hole_start))
+            start = hole_end
+        return [*spans, (start, end)] if start < end else spans
