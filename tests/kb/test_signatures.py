@@ -11,7 +11,7 @@ def values(text, line):
     rule = Rule("test", "match", compile_signature(text))
     matcher = ExactMatcher([rule])
     found = matcher.find(matcher.candidates_in_text(line), line)
-    return rule.signature.values(found[0][1]) if found else None
+    return found[0].values(line) if found else None
 
 
 @pytest.mark.parametrize(

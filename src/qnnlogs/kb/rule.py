@@ -31,15 +31,20 @@ class Rule:
     weak: bool = False
     overrides: bool = False
 
-    @property
+    @cached_property
     def is_trouble(self) -> bool:
         """Whether a match shows a fault or a symptom."""
         return self.purpose == "match" and self.kind != "harmless"
 
-    @property
+    @cached_property
     def is_settled(self) -> bool:
         """Whether a match says what its line is about, whatever else the log shows."""
         return self.purpose == "match" and self.kind != "symptom" and not self.conditions
+
+    @cached_property
+    def begins_anew(self) -> bool:
+        """Whether a new attempt may begin with its line."""
+        return "starts" in self.means or "turn" in self.means
 
     @cached_property
     def is_hint(self) -> bool:

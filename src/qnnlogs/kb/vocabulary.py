@@ -48,6 +48,13 @@ class Vocabulary:
         self.positive = frozenset[str](language["positive"])
         self.filler = frozenset[str](language["filler"])
 
+    def wordings(self) -> list[str]:
+        """Every word and pattern, with `*` where it may go on."""
+        lists = [*self._data.values(), *self._data["language"].values()]
+        return [word for words in lists if isinstance(words, list) for word in words] + [
+            self.source_code.pattern
+        ]
+
     def read(self, lowered: bytes) -> Said:
         """One pass over a lower-cased text finds the words of every kind."""
         kinds, searcher = self._searcher

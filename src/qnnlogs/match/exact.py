@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
 from functools import lru_cache
-from typing import Self
+from itertools import permutations
+from typing import NamedTuple, Self
 
 import regex
 
@@ -15,7 +16,21 @@ from qnnlogs.parse.digits import mask_digits, masked
 
 _LETTERS_ONLY = bytes(byte if ord("a") <= byte <= ord("z") else ord(" ") for byte in range(256))
 
-Found = tuple[Rule, regex.Match[str]]
+
+Rivals = dict[Rule, list[Rule]]
+
+
+class Found(NamedTuple):
+    """Where a rule matches a text."""
+
+    rule: Rule
+    start: int
+    end: int
+    holes: list[tuple[str, slice]]
+    fixed: list[tuple[int, int]]  # the parts that are not free text
+
+    def values(self, text: str) -> dict[str, str]:
+        return {name: text[place] for name, place in self.holes}
 
 
 class ExactMatcher:
@@ -54,10 +69,12 @@ class ExactMatcher:
         found: list[Found] = []
         tried, match = None, None  # many entries may need one line, and they come one after another
         for rule in rules:
-            if rule.signature is not tried:
-                match = self.search(tried := rule.signature, text)
+            if (signature := rule.signature) is not tried:
+                match = self.search(tried := signature, text)
             if match:
-                found.append((rule, match))
+                found.append(
+                    Found(rule, *match.span(), signature.places(match), signature.fixed_spans(match))
+                )
         return found
 
     def search(self, signature: Signature, text: str) -> regex.Match[str] | None:
@@ -70,20 +87,24 @@ class ExactMatcher:
             return None
 
 
-def mark_rivals(hits: list[Hit], matches: list[regex.Match[str]]) -> None:
-    """Tells each entry's hit which more specific hits claim the same words."""
-    pairs = [(hit, match) for hit, match in zip(hits, matches, strict=True) if hit.rule.purpose == "match"]
-    claims = [(hit, hit.rule.signature.fixed_spans(match)) for hit, match in pairs] if len(pairs) > 1 else []
-    for hit, spans in claims:
-        hit.rivals = tuple(
-            other
-            for other, other_spans in claims
-            if _specificity(other) > _specificity(hit) and _overlap(spans, other_spans)
-        )
+def rivals_among(found: list[Found]) -> Rivals:
+    """For each entry's rule, the more specific ones that claim the same words."""
+    claims = [item for item in found if item.rule.purpose == "match"]
+    rivals: Rivals = {}
+    for item, other in permutations(claims, 2):
+        if _specificity(other.rule) > _specificity(item.rule) and _overlap(item.fixed, other.fixed):
+            rivals.setdefault(item.rule, []).append(other.rule)
+    return rivals
 
 
-def _specificity(hit: Hit) -> tuple[int, int]:
-    return hit.rule.signature.fixed, hit.rule.conditions
+def mark_rivals(hits: list[Hit], rivals: Rivals) -> None:
+    by_rule = {hit.rule: hit for hit in hits}
+    for rule, others in rivals.items():
+        by_rule[rule].rivals = tuple(map(by_rule.__getitem__, others))
+
+
+def _specificity(rule: Rule) -> tuple[int, int]:
+    return rule.signature.fixed, rule.conditions
 
 
 def _overlap(first: list[tuple[int, int]], second: list[tuple[int, int]]) -> bool:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 from qnnlogs.kb.load import Knowledge
-from qnnlogs.match.exact import ExactMatcher, mark_rivals
+from qnnlogs.match.exact import ExactMatcher, mark_rivals, rivals_among
 from qnnlogs.match.fuzzy import STRONG_WEIGHT, SimilarMatcher
 from qnnlogs.match.hit import LONGEST_TEXT, Hit, Line
 
@@ -38,12 +38,12 @@ def _respelled_hits(line: Line, exact: ExactMatcher, matcher: SimilarMatcher) ->
             (rule for rule in rules if rule.purpose == "match" and rule not in as_written), text
         )
         hits = []
-        for rule, match in found:
+        for item in found:
+            rule, values = item.rule, item.values(text)
             scope = rule.scope if rule.signature.fixed >= STRONG_WEIGHT else "generic"
-            values = rule.signature.values(match)
-            hits.append(Hit(rule, line.number, line.number, line.text, values, match.start(), scope, True))
+            hits.append(Hit(rule, line.number, line.number, line.text, values, item.start, scope, True))
         if hits:
-            mark_rivals(hits, [match for _, match in found])
+            mark_rivals(hits, rivals_among(found))
             return hits
     return []
 

@@ -1,10 +1,11 @@
 """What the lines around a line add to it: its header, the rest of its message, and values."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice, pairwise, takewhile, zip_longest
+from typing import NamedTuple
 
-from qnnlogs.kb.rule import Rule
 from qnnlogs.match.exact import ExactMatcher, Found
 from qnnlogs.match.hit import LONGEST_TEXT, Hit
 from qnnlogs.parse.record import Record, parse_line
@@ -17,6 +18,12 @@ LONGEST_BLOCK = 40
 
 _PASTE_MARKS = re.compile(r"\*\*(?=\w)|(?<=[\w:.])\*\*|\\n(?=[A-Z \[])|\\(?=[\"'])")
 _LINK = "└"
+
+
+class Hidden(NamedTuple):
+    found: Found
+    text: str  # that it was found in
+    more_lines: int
 
 
 @dataclass(slots=True)
@@ -37,11 +44,8 @@ class Neighbours:
         above = self.above(NEARBY_LINES)
         return above[: 1 + len(list(takewhile(_is_link, above)))]
 
-    def record(self, text: str, *, has_processes: bool) -> Record:
+    def inherit_header(self, record: Record, text: str) -> None:
         """A line without a header of its own belongs to the header above it, if it continues that."""
-        record = parse_line(text)
-        if record.pid is not None or record.time is not None or not has_processes:
-            return record
         is_indented = text[:1] in " \t"
         for line in takewhile(str.strip, self.above(LONGEST_BLOCK)):
             if line.startswith("[ ") or (is_indented and line[:8].strip()):
@@ -52,15 +56,19 @@ class Neighbours:
                     record.level = record.level or (head.level if head.is_heading else None)
                     break
                 is_indented = False
-        return record
 
-    def find_hidden(self, text: str, record: Record, found: list[Found]) -> list[tuple[Found, int]]:
-        """Matches that Markdown marks or a line break hid, each with how many more lines it takes."""
-        seen = {rule for rule, _ in found}
-        plain = _PASTE_MARKS.sub(lambda mark: " " * (mark[0] == "\\n"), text).rstrip()
+    def find_hidden(self, text: str, record: Record, found: list[Found]) -> list[Hidden]:
+        """Matches that Markdown marks or a line break hid."""
+        seen = {item.rule for item in found}
+        has_marks = "*" in text or "\\" in text
+        plain = (
+            _PASTE_MARKS.sub(lambda mark: " " * (mark[0] == "\\n"), text) if has_marks else text
+        ).rstrip()
         versions = [(0, plain)] if len(plain) != len(text.rstrip()) else []
         joined = [plain]
         is_settled = any(rule.is_settled for rule in seen)
+        if is_settled and not versions:
+            return []
         below = enumerate([] if is_settled else self.below(NEARBY_LINES), 1)
         # A line that was mended after a terminal or PowerShell broke it has its emptied rows below it.
         for count, line in islice(dropwhile(lambda row: not row[1], below), MOST_JOINED_LINES - 1):
@@ -76,29 +84,33 @@ class Neighbours:
                 rest = following.message
             joined = [start + space + rest for start in joined for space in (" ", "")]
             versions += [(count, version) for version in joined]
-        hidden: list[tuple[Found, int]] = []
+        hidden: list[Hidden] = []
         for count, version in versions:
             rules = self.matcher.candidates_in_text(version)
-            for rule, match in self.matcher.find((rule for rule in rules if rule not in seen), version):
-                spans = rule.signature.fixed_spans(match)
+            for item in self.matcher.find((rule for rule in rules if rule not in seen), version):
+                spans = item.fixed
                 # A match that lies wholly in a later line is that line's own.
                 is_broken = spans[0][0] < len(plain) < spans[-1][1]
                 holes = (start - end for (_, end), (start, _) in pairwise(spans) if start > len(plain))
                 if not count or (is_broken and max(holes, default=0) <= LONGEST_BROKEN_VALUE):
-                    seen.add(rule)
-                    hidden.append(((rule, match), count))
+                    seen.add(item.rule)
+                    hidden.append(Hidden(item, version, count))
         return hidden
 
-    def complete(self, hit: Hit) -> None:
-        """Adds the values of nearby lines, and the lines that the message runs over."""
-        rule, text = hit.rule, hit.text
-        if rule.nearby:
-            hit.values = self._nearby_values(rule, text) | hit.values
-        if rule.set:
-            hit.values = rule.set | hit.values
-        extra = hit.end_line - hit.line
-        if not (extra or (rule.is_trouble and not self.window.is_ascii)):
-            return
+    def complete(self, hits: list[Hit]) -> None:
+        """Adds the values of nearby lines, and the lines that each message runs over."""
+        may_have_links = not self.window.is_ascii
+        for hit in hits:
+            rule = hit.rule
+            if rule.nearby:
+                hit.values = self._with_nearby_values(hit)
+            if rule.set:
+                hit.values = rule.set | hit.values
+            if hit.end_line != hit.line or (may_have_links and rule.is_trouble):
+                self._extend(hit)
+
+    def _extend(self, hit: Hit) -> None:
+        text, extra = hit.text, hit.end_line - hit.line
         below = self.below(NEARBY_LINES)
         extra += len(list(takewhile(_is_link, below[extra:])))
         above = self.chain_above() if _is_link(text) else []
@@ -106,17 +118,24 @@ class Neighbours:
         hit.column += sum(len(line[:LONGEST_TEXT]) + 1 for line in above)
         hit.text = "\n".join(line[:LONGEST_TEXT] for line in (*reversed(above), text, *below[:extra]))
 
-    def _nearby_values(self, rule: Rule, text: str) -> dict[str, str]:
-        sides = zip_longest(self.below(NEARBY_LINES), self.above(NEARBY_LINES))
-        lines = [text, *filter(None, chain.from_iterable(sides))]
-        whole = " ".join(" ".join(lines).lower().split())
-        values: dict[str, str] = {}
-        for signature in rule.nearby:
-            if any(literal in whole for literal in signature.literals):
-                matches = (self.matcher.search(signature, line) for line in lines)
-                if match := next(filter(None, matches), None):
+    def _with_nearby_values(self, hit: Hit) -> dict[str, str]:
+        values = hit.values
+        for signature in hit.rule.nearby:
+            if all(name == "_" or name in values for name in signature.holes):
+                continue
+            for line in self._outwards(hit.text):
+                lowered = " ".join(line.lower().split())
+                is_likely = any(map(lowered.__contains__, signature.literals))
+                if is_likely and (match := self.matcher.search(signature, line)):
                     values = signature.values(match) | values
+                    break
         return values
+
+    def _outwards(self, text: str) -> Iterator[str]:
+        yield text
+        yield from filter(None, (*self.below(1), *self.above(1)))
+        sides = zip_longest(self.below(NEARBY_LINES)[1:], self.above(NEARBY_LINES)[1:])
+        yield from filter(None, chain.from_iterable(sides))
 
 
 def _is_link(line: str) -> bool:

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 
 from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.vocabulary import Vocabulary
+from qnnlogs.match.shape import Shape
 from qnnlogs.options import Options
-from qnnlogs.parse.record import Record, parse_line
+from qnnlogs.parse.record import Record, record_of
 
 MOST_VOICES = 5000
 
@@ -26,15 +27,15 @@ class Voice:
 class Voices:
     def __init__(self, vocabulary: Vocabulary, options: Options) -> None:
         self._vocabulary, self._options = vocabulary, options
-        self._voices: dict[tuple[bytes, str | None], Voice] = {}
+        self._voices: dict[tuple[bytes, bytes], Voice] = {}
         self._daemons: set[int | None] = {0}
 
-    def of(self, raw: bytes, pid_at: slice, name: str | None) -> Voice:
-        key = raw[pid_at], name
+    def of(self, raw: bytes, shape: Shape) -> Voice:
+        key = raw[shape.pid_at], raw[shape.name_at]
         if (voice := self._voices.get(key)) is None:
             if len(self._voices) >= MOST_VOICES:
                 self._voices.clear()
-            record = parse_line(raw.decode(errors="replace"))
+            record = record_of(raw.decode(errors="replace"), shape.header)
             origin = Record(pid=record.pid, tag=record.tag, package=record.package)
             voice = self._voices[key] = Voice(origin, self._is_bystander(origin))
         return voice

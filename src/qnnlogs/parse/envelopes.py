@@ -24,7 +24,7 @@ def envelope_pattern() -> tuple[re.Pattern[str], dict[str, Fields]]:
     fields: dict[str, Fields] = {}
     for group, number in pattern.groupindex.items():
         envelope, _, field = group.partition("__")
-        fields[envelope] = (*fields[envelope], (field.partition("__")[0], number)) if field else ()
+        fields[envelope] = fields.get(envelope, ()) + ((field.partition("__")[0], number),) * bool(field)
     return pattern, fields
 
 
@@ -50,4 +50,6 @@ def _join_terminals(of_rule: str) -> str:
 def _as_group(name: str, pattern: str) -> str:
     """`re` wants each group's name to be unique, so a field becomes ENVELOPE__field__position."""
     renamed = re.sub(r"\(\?P<(\w+)>", lambda group: f"(?P<{name}__{group[1]}__{group.start()}>", pattern)
-    return f"(?P<{name}>{renamed})"
+    return (
+        f"(?:{renamed})(?P<{name}>)"  # a group at the start would be paid for by every line that it fails on
+    )

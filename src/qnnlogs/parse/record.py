@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from qnnlogs.parse.digits import masked
 from qnnlogs.parse.envelopes import envelope_pattern
@@ -11,13 +12,17 @@ LONGEST_REMEMBERED = 500
 _LEVEL_OF_INITIAL = {"A": "F", "C": "F", "T": "V"}
 
 
+class Header(NamedTuple):
+    fields: list[tuple[str, int, int]]  # the name of each, and where it is in the line
+    end: int  # where the message begins
+
+
 @dataclass(slots=True)
 class Record:
     message: str = ""
     level: str | None = None  # V, D, I, W, E or F
     time: str | None = None
     pid: int | None = None
-    pid_span: tuple[int, int] = (0, 0)
     tag: str | None = None
     package: str | None = None
     component: str | None = None
@@ -40,19 +45,21 @@ class Record:
 def parse_line(text: str) -> Record:
     """The outermost envelope says which process wrote the line, and the innermost how severe it is."""
     # No envelope tells one digit from another, so lines that differ only in them are peeled once.
-    spans, position = _peel_template(masked(text)) if len(text) <= LONGEST_REMEMBERED else _peel(text)
-    record = Record(text[position:].rstrip())
-    for name, start, end in spans:
+    return record_of(text, _peel_template(masked(text)) if len(text) <= LONGEST_REMEMBERED else peel(text))
+
+
+def record_of(text: str, header: Header) -> Record:
+    record = Record(text[header.end :].rstrip())
+    for name, start, end in header.fields:
         if name == "pid" and record.pid is None:
-            record.pid, record.pid_span = int(text[start:end]), (start, end)
+            record.pid = int(text[start:end])
         else:
             _set_field(record, name, text[start:end])
     record.component = record.component or record.tag
     return record
 
 
-def _peel(text: str) -> tuple[list[tuple[str, int, int]], int]:
-    """Where each field is, and where the message begins."""
+def peel(text: str) -> Header:
     pattern, fields = envelope_pattern()
     spans: list[tuple[str, int, int]] = []
     position = 0
@@ -61,13 +68,14 @@ def _peel(text: str) -> tuple[list[tuple[str, int, int]], int]:
         if not match or not match.lastgroup:
             break
         position = match.end()
-        spans += [
-            (name, *match.span(group)) for name, group in fields[match.lastgroup] if match.start(group) >= 0
-        ]
-    return spans, position
+        for name, group in fields[match.lastgroup]:
+            start, end = match.span(group)
+            if start >= 0:
+                spans.append((name, start, end))
+    return Header(spans, position)
 
 
-_peel_template = lru_cache(1 << 13)(_peel)
+_peel_template = lru_cache(1 << 13)(peel)
 
 
 def _set_field(record: Record, name: str, value: str) -> None:

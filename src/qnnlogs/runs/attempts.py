@@ -19,7 +19,7 @@ FEWEST_TO_THIN = 8
 MOST_NAMES = 32
 
 _TOTALS = ("provider-total", "provider-offer", "subgraph-total", "session-ready", "redone-on-cpu")
-_NUMBER = re.compile(r"0x[0-9a-f]{9,}|\d{6,}|(?<=[a-z_])\d+")
+_NUMBER = re.compile(r"\d(?:(?<=0)x[0-9a-f]{9,}|\d{5,}|(?<=[a-z_]\d)\d*)")
 
 
 @dataclass(slots=True, eq=False)

@@ -9,6 +9,7 @@ from lark import Lark, Tree, UnexpectedInput
 
 from qnnlogs.kb.signature.literals import ANY, choose_literals
 from qnnlogs.kb.signature.pattern import Signature
+from qnnlogs.kb.signature.stems import stems_of
 from qnnlogs.resources import GRAMMAR_DIR
 
 GRAMMAR = GRAMMAR_DIR / "signature.lark"
@@ -49,7 +50,8 @@ def compile_signature(text: str) -> Signature:
         holes=[part.text for part in holes],
         free=[group for group, part in enumerate(holes, 1) if part.kind == "free"],
         safe_length=int(SAFE_STEPS ** (1 / (1 + sum(_loops(parts, at) for at in range(len(parts)))))),
-        has_digits=any(part.kind == "numbers" or re.search(r"\d", _fixed_text(part)) for part in parts),
+        has_digits=any(part.options == ("version",) or re.search(r"\d", _fixed_text(part)) for part in parts),
+        stems=_stems(parts),
         fixed=sum(map(_fixed_length, parts)),
         wording="".join(part.text if part.kind == "text" else "\n" for part in parts),
         required=[[part.text, _hole_pattern(part)] for part in holes if part.kind in ("globs", "numbers")],
@@ -151,6 +153,20 @@ def _loops(parts: list[_Part], index: int) -> int:
     if part.kind == "typed":  # between spaces, it takes one word
         return not (index and all(" " in it.text and it.kind == "text" for it in (parts[index - 1], *after)))
     return part.kind == "free" and bool(after)
+
+
+def _stems(parts: list[_Part]) -> list[str]:
+    def beside(index: int) -> str:
+        """What a part is to its neighbour. A number ends a run of letters."""
+        part = parts[index] if 0 <= index < len(parts) else _Part("text")
+        return part.text if part.kind == "text" else "0" if part.options == ("int",) else ANY
+
+    spellings = (
+        beside(index - 1) + spelling + beside(index + 1)
+        for index, part in enumerate(parts)
+        for spelling in (_known_text(part) if part.kind in ("text", "globs") else ())
+    )
+    return sorted({stem for spelling in spellings for stem in stems_of(spelling)})
 
 
 def _fixed_text(part: _Part) -> str:

@@ -16,7 +16,8 @@ class Signature:
     holes: list[str]  # the name of each group of the pattern
     free: list[int]  # the groups that match any text
     safe_length: int  # no search of a line up to this long can be slow
-    has_digits: bool  # without them, it matches a template if it matches any of its lines
+    has_digits: bool  # or a version; otherwise it matches a template just as it matches its lines
+    stems: list[str]  # its fixed letters that may be part of a longer word
     fixed: int  # how many characters it pins down
     wording: str  # the fixed text, with a line break for each hole
     required: list[list[str]]  # the name and pattern of each hole that pins down a code or a file name
@@ -31,11 +32,16 @@ class Signature:
         return self._compiled.search(line, timeout=PATTERN_SECONDS)
 
     def values(self, match: regex.Match[str]) -> dict[str, str]:
-        values = {}
-        for name, text in zip(self.holes, match.groups(""), strict=False):
-            if name != "_" and (value := text.strip()):
-                values[name] = value
-        return values
+        return {name: match.string[place] for name, place in self.places(match)}
+
+    def places(self, match: regex.Match[str]) -> list[tuple[str, slice]]:
+        """Where the value of each named hole is, without the spaces around it."""
+        places = []
+        for group, name in enumerate(self.holes, 1):
+            if name != "_" and (value := (text := match[group]).strip()):
+                start = match.start(group) + text.index(value[0])
+                places.append((name, slice(start, start + len(value))))
+        return places
 
     def fixed_spans(self, match: regex.Match[str]) -> list[tuple[int, int]]:
         """The parts of the match that are not free text."""

@@ -1,0 +1,102 @@
+"""What holds for all lines with one template, so that it is worked out once."""
+
+import re
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from qnnlogs.kb.rule import Rule
+from qnnlogs.kb.vocabulary import Said, Vocabulary
+from qnnlogs.match.errors import Error, error_of, is_loose, may_be_error, said_in
+from qnnlogs.match.exact import ExactMatcher, Found, Rivals, rivals_among
+from qnnlogs.parse.record import Header, peel, record_of
+
+_LETTER = re.compile(r"[^\W\d]")
+
+
+class Matches(NamedTuple):
+    """The exact matches of one line by itself."""
+
+    found: list[Found]
+    rivals: Rivals
+    # It ends in the fixed words of an event, so it is neither broken nor damaged. A verbose log has such
+    # lines for every node.
+    is_whole_event: bool
+
+
+@dataclass(slots=True, eq=False)
+class Shape:
+    template: str
+    header: Header
+    rules: list[Rule]  # those that may match
+    scope: str | None  # of its words of the stack
+    is_loose: bool
+    is_alarming: bool  # then it is worth a close reading, for damage and for errors that no entry knows
+    said: Said  # in the message, if it is alarming
+    error: Error | None  # likewise
+    pid_at: slice  # in the line's bytes
+    name_at: slice  # of the package, or else of the tag
+    tells: set[object]  # its rules and its scope
+    _shared: Matches | None = None
+    _by_digits: list[Rule] = field(default_factory=list)  # rules that have to be tried on each line
+
+    def matches(self, text: str, matcher: ExactMatcher) -> Matches:
+        if self._shared is None:
+            self._shared = self._match_template(matcher)
+        for rule in self._by_digits:
+            if matcher.search(rule.signature, text):
+                return _matches(matcher.find(self.rules, text), text)
+        return self._shared
+
+    def _match_template(self, matcher: ExactMatcher) -> Matches:
+        template = self.template
+        found = matcher.find([rule for rule in self.rules if not rule.signature.has_digits], template)
+        # In a template, any digit before an x looks like the start of a hexadecimal number.
+        shared = [item for item in found if "0x" not in template[item.start : item.end].lower()]
+        matching, sure = {item.rule for item in found}, {item.rule for item in shared}
+        possible = [rule for rule in self.rules if rule in matching or rule.signature.has_digits]
+        self.tells -= set(self.rules).difference(possible)
+        self.rules, self._by_digits = possible, [rule for rule in possible if rule not in sure]
+        return _matches(shared, template)
+
+
+def shape_of(
+    template: bytes, matcher: ExactMatcher, vocabulary: Vocabulary, *, is_suspect: bool = False
+) -> Shape | None:
+    """None for a line that can tell nothing."""
+    lowered = template.lower()
+    said, loose = vocabulary.read(lowered), is_loose(template)
+    scope = said.scope
+    rules = matcher.candidates(b" ".join(lowered.split()) if scope or loose else lowered)
+    if not (is_suspect or rules or scope or said.kernel_dsp or (loose and said.trouble)):
+        return None
+    text = template.decode(errors="replace")
+    record = record_of(text, header := peel(text))
+    is_open = loose or any(rule.is_trouble for rule in rules)  # it may be a damaged form of that message
+    if scope in (None, "generic") and record.is_qualcomm and (scope or is_open or said.kernel_dsp):
+        scope = "npu"
+    elif scope is None and said.kernel_dsp and (record.is_kernel or record.tag == "kernel"):
+        scope = "dsp"
+    if said.trouble or said.another_user or said.warning:  # otherwise the message says none of them either
+        said = said_in(record, vocabulary)
+    is_alarming = is_suspect or (bool(scope or is_open) and may_be_error(record, said, vocabulary))
+    if not (rules or scope or is_alarming):
+        return None
+    error = error_of(record, said, scope, vocabulary) if is_alarming else None
+    pid_at, name_at = (
+        _place(text, header, "pid"),
+        _place(text, header, "package" if record.package else "tag"),
+    )
+    tells: set[object] = {*rules, scope} if scope else {*rules}
+    return Shape(text, header, rules, scope, loose, is_alarming, said, error, pid_at, name_at, tells)
+
+
+def _matches(found: list[Found], text: str) -> Matches:
+    is_whole_event = any(item.rule.event and not _LETTER.search(text, item.fixed[-1][1]) for item in found)
+    return Matches(found, rivals_among(found), is_whole_event)
+
+
+def _place(text: str, header: Header, field: str) -> slice:
+    for name, start, end in header.fields:
+        if name == field:
+            return slice(len(text[:start].encode()), len(text[:end].encode()))
+    return slice(0)
