@@ -87,6 +87,7 @@ def _run(arguments: list[str]) -> int:
             gc.disable()  # imports make many objects and no garbage
             module = import_module(f"qnnlogs.commands.{name}")
             gc.freeze()
+            gc.set_threshold(50_000)  # and a log makes little
             gc.enable()
             module.configure(command)
             command.set_defaults(command_to_run=module.run)

@@ -141,6 +141,6 @@ def _owner(name: str, rules: list[Any], nearby: list[str], traits: dict[str, Any
 
 def _signature(field: str, text: str) -> list[Any]:
     try:
-        return list(astuple(compile_signature(text))[:-1])
+        return list(astuple(compile_signature(text)))
     except ValueError as error:
         raise ValueError(f"{field}: {error}") from None

@@ -38,9 +38,9 @@ class LineMatcher:
         return [f"The signature {text!r} took too long and was switched off." for text in too_slow]
 
     def read(self, window: Window) -> Iterator[Line]:
-        voice_of = self._voices.of
+        voices = self._voices
         for number, start, raw, shape in self._shaped_lines(window.chunk):
-            voice = voice_of(raw, shape)
+            voice = voices.of(raw, shape) if shape.has_origin else voices.nameless
             is_aside = voice.is_bystander and shape.scope != "qualcomm"
             if is_aside or not (shape.is_alarming or (self._has_processes and voice.origin.pid is None)):
                 if shape.tells <= voice.told:
@@ -70,9 +70,13 @@ class LineMatcher:
         """The number, start, text and shape of each line that may tell something."""
         start, number, shapes = 0, self.lines_read, self._shapes
         if (spans := self._scan.spans(chunk)) is None:
+            told = self._voices.nameless.told
             for raw, template in zip(chunk.split(b"\n")[:-1], mask_digits(chunk).split(b"\n"), strict=False):
                 number += 1
-                if shape := shapes[template]:
+                # Most lines of a verbose log end here.
+                if (shape := shapes[template]) and (
+                    shape.is_alarming or shape.has_origin or self._has_processes or not shape.tells <= told
+                ):
                     yield number, start, raw, shape
                 start += len(raw) + 1
             self.lines_read = number
@@ -107,8 +111,8 @@ class LineMatcher:
         Neighbours(self._exact, window, start, start + len(raw)).complete(line.hits)
         return line
 
-    def _read_alone(self, alone: Window, number: int) -> Line | None:
-        if not (raw := alone.chunk[:-1]).strip():
+    def _read_alone(self, alone: Window | None, number: int) -> Line | None:
+        if alone is None or not (raw := alone.chunk[:-1]).strip():
             return None
         return self._read_whole(alone, number, 0, raw, self._shapes.of_suspect(mask_digits(raw)), True)
 

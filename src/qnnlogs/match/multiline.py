@@ -121,12 +121,10 @@ class Neighbours:
     def _with_nearby_values(self, hit: Hit) -> dict[str, str]:
         values = hit.values
         for signature in hit.rule.nearby:
-            if all(name == "_" or name in values for name in signature.holes):
+            if values.keys() >= signature.names:
                 continue
             for line in self._outwards(hit.text):
-                lowered = " ".join(line.lower().split())
-                is_likely = any(map(lowered.__contains__, signature.literals))
-                if is_likely and (match := self.matcher.search(signature, line)):
+                if signature.may_match(line) and (match := self.matcher.search(signature, line)):
                     values = signature.values(match) | values
                     break
         return values

@@ -33,29 +33,30 @@ class Shape:
     is_alarming: bool  # then it is worth a close reading, for damage and for errors that no entry knows
     said: Said  # in the message, if it is alarming
     error: Error | None  # likewise
+    has_origin: bool  # a pid, a tag or a package
     pid_at: slice  # in the line's bytes
     name_at: slice  # of the package, or else of the tag
     tells: set[object]  # its rules and its scope
     _shared: Matches | None = None
-    _by_digits: list[Rule] = field(default_factory=list)  # rules that have to be tried on each line
+    _by_line: list[Rule] = field(default_factory=list)  # rules that have to be tried on each line
 
     def matches(self, text: str, matcher: ExactMatcher) -> Matches:
         if self._shared is None:
             self._shared = self._match_template(matcher)
-        for rule in self._by_digits:
+        for rule in self._by_line:
             if matcher.search(rule.signature, text):
                 return _matches(matcher.find(self.rules, text), text)
         return self._shared
 
     def _match_template(self, matcher: ExactMatcher) -> Matches:
         template = self.template
-        found = matcher.find([rule for rule in self.rules if not rule.signature.has_digits], template)
+        found = matcher.find([rule for rule in self.rules if not rule.signature.sees_masks], template)
         # In a template, any digit before an x looks like the start of a hexadecimal number.
         shared = [item for item in found if "0x" not in template[item.start : item.end].lower()]
         matching, sure = {item.rule for item in found}, {item.rule for item in shared}
-        possible = [rule for rule in self.rules if rule in matching or rule.signature.has_digits]
+        possible = [rule for rule in self.rules if rule in matching or rule.signature.sees_masks]
         self.tells -= set(self.rules).difference(possible)
-        self.rules, self._by_digits = possible, [rule for rule in possible if rule not in sure]
+        self.rules, self._by_line = possible, [rule for rule in possible if rule not in sure]
         return _matches(shared, template)
 
 
@@ -82,12 +83,20 @@ def shape_of(
     if not (rules or scope or is_alarming):
         return None
     error = error_of(record, said, scope, vocabulary) if is_alarming else None
-    pid_at, name_at = (
-        _place(text, header, "pid"),
-        _place(text, header, "package" if record.package else "tag"),
+    return Shape(
+        template=text,
+        header=header,
+        rules=rules,
+        scope=scope,
+        is_loose=loose,
+        is_alarming=is_alarming,
+        said=said,
+        error=error,
+        has_origin=bool(record.pid is not None or record.tag or record.package),
+        pid_at=_place(text, header, "pid"),
+        name_at=_place(text, header, "package" if record.package else "tag"),
+        tells={*rules, scope} if scope else {*rules},
     )
-    tells: set[object] = {*rules, scope} if scope else {*rules}
-    return Shape(text, header, rules, scope, loose, is_alarming, said, error, pid_at, name_at, tells)
 
 
 def _matches(found: list[Found], text: str) -> Matches:

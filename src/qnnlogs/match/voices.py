@@ -29,6 +29,7 @@ class Voices:
         self._vocabulary, self._options = vocabulary, options
         self._voices: dict[tuple[bytes, bytes], Voice] = {}
         self._daemons: set[int | None] = {0}
+        self.nameless = Voice(Record(), is_bystander=False)  # of the lines that show no process
 
     def of(self, raw: bytes, shape: Shape) -> Voice:
         key = raw[shape.pid_at], raw[shape.name_at]
@@ -42,6 +43,7 @@ class Voices:
 
     def forget(self) -> None:
         """A new attempt has to give its hints anew."""
+        self.nameless.told.clear()
         self._voices.clear()
 
     def _is_bystander(self, origin: Record) -> bool:

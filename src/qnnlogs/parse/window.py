@@ -27,8 +27,10 @@ class Window:
             text = self.before[start - REACH :] + self.chunk[:start]
         return [line.decode(errors="replace") for line in text.rsplit(b"\n", count + 1)[-2:0:-1]]
 
-    def line_above(self, start: int) -> "Window":
-        """The line above the one that begins at `start`, as a chunk of its own."""
+    def line_above(self, start: int) -> "Window | None":
+        """The line above the one that begins at `start`, as a chunk of its own, unless it is empty."""
+        if self.chunk.endswith(b"\n\n", 0, start):
+            return None
         text = (self.before + self.chunk[max(start - REACH, 0) : start])[-REACH:]
         begin = text.rfind(b"\n", 0, -1) + 1
         return Window(text[begin:], 0, text[:begin], self.chunk[start : start + REACH] + self.after)

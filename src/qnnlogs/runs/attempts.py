@@ -46,7 +46,10 @@ class Tally:
 
     def add(self, place: Place) -> None:
         self.count += 1
-        self.places[FIRST_PLACES:] = [place]
+        if len(self.places) > FIRST_PLACES:
+            self.places[-1] = place
+        else:
+            self.places.append(place)
 
 
 @dataclass(slots=True, eq=False)
@@ -80,12 +83,14 @@ class Collector:
         self.folded_failures = 0  # failed attempts that live on only in the counts of later ones
         self._new_since_thinning = 0
         self._pid = pid
+        self._passed: str = words("names")["nodes"]["passed"]
 
     def add(self, line: Line) -> None:
         attempt = self._attempt_of(line)
         process, record = attempt.process, line.record
         attempt.last_line = line.number
-        process.names_qualcomm |= line.names_qualcomm
+        if line.names_qualcomm:
+            process.names_qualcomm = True
         if (record.tag or record.package) and len(process.names) < MOST_NAMES:
             process.names.update(filter(None, (record.tag, record.package)))
         for hit in line.hits:
@@ -109,7 +114,9 @@ class Collector:
         key = record.package if record.pid is None else record.pid
         if key is None and record.tag and self._is_bystander(record.tag):
             key = record.tag
-        means = [meaning for hit in line.hits for meaning in hit.rule.means] if line.hits else ()
+        means: list[str] = []
+        for hit in line.hits:
+            means += hit.rule.means
         if "turn" in means:
             self._turn += 1
             self._current = {}
@@ -135,44 +142,43 @@ class Collector:
         elif rule.purpose == "match" and not hit.similar:
             attempt.has_stopped |= rule.stops and hit.scope != "generic"
             process.names_qualcomm |= hit.scope == "qualcomm"
-        variants = attempt.hits.setdefault(rule, {})
-        values = tuple(hit.values.values())
-        key: object = (values, hit.similar, tuple(rival.rule for rival in hit.rivals))
+        if (variants := attempt.hits.get(rule)) is None:
+            variants = attempt.hits[rule] = {}
+        key: tuple[object, ...] = (hit.similar, *hit.values.values())
+        for rival in hit.rivals:
+            key += (rival.rule,)
         place = Place(hit.line, hit.end_line, hit.text, hit.column, path)
-        if (
-            key not in variants
-            and variants
-            and (len(variants) >= MOST_VARIANTS or self._tallies >= MOST_TALLIES)
-        ):
-            key = next(reversed(variants))
-        if key in variants:
-            variants[key][1].add(place)
+        if variant := variants.get(key):
+            variant[1].add(place)
+        elif variants and (len(variants) >= MOST_VARIANTS or self._tallies >= MOST_TALLIES):
+            next(reversed(variants.values()))[1].add(place)
         else:
             variants[key] = hit, Tally([place])
             self._tallies += 1
 
     def _note_marker(self, attempt: Attempt, hit: Hit) -> None:
-        process, values = attempt.process, hit.values
-        process.names_qualcomm |= "qualcomm" in hit.rule.means
-        process.uses_other_vendor |= "other-vendor" in hit.rule.means
-        if (pid := values.get("process_id", "")).isdecimal() and len(pid) < 8:
-            if "dumps" in hit.rule.means:
+        process, rule = attempt.process, hit.rule
+        if rule.means:
+            process.names_qualcomm |= "qualcomm" in rule.means
+            process.uses_other_vendor |= "other-vendor" in rule.means
+        if (pid := hit.values.get("process_id")) and pid.isdecimal() and len(pid) < 8:
+            if "dumps" in rule.means:
                 process.speaks_for = int(pid)
-            if name := values.get("process_name"):
+            if name := hit.values.get("process_name"):
                 self.process_names[int(pid)] = name
-        if hit.event:
-            self._add_event(attempt, hit)
+        if rule.event:
+            self._add_event(attempt, hit, rule.event)
 
-    def _add_event(self, attempt: Attempt, hit: Hit) -> None:
+    def _add_event(self, attempt: Attempt, hit: Hit, event: str) -> None:
         """A node that passes matters only after one was refused. Totals matter however late they come."""
-        if hit.event == "node-group":
-            has_passed = hit.values.get("result", "").lower() == words("names")["nodes"]["passed"]
-            attempt.has_refusals |= not has_passed
+        if event == "node-group":
+            attempt.has_refusals |= hit.values.get("result", "").lower() != self._passed
             attempt.skips_group = bool(attempt.events) and not attempt.has_refusals
-        attempt.has_refusals |= hit.event == "node-rejection"
-        if attempt.skips_group and hit.event in ("node-group", "group-member"):
+        elif event == "node-rejection":
+            attempt.has_refusals = True
+        if attempt.skips_group and event in ("node-group", "group-member"):
             return
-        if self._events < MOST_EVENTS + MOST_TOTALS * (hit.event in _TOTALS):
+        if self._events < MOST_EVENTS or (event in _TOTALS and self._events < MOST_EVENTS + MOST_TOTALS):
             self._events += 1
             attempt.events.append(hit)
         else:

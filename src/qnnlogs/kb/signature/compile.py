@@ -42,6 +42,8 @@ def compile_signature(text: str) -> Signature:
         literals = choose_literals([_known_text(part) for part in parts])
     except ValueError as error:
         raise ValueError(f"{text!r} {error}") from None
+    stems = _stems(parts)
+    sees_digits = any(part.options == ("version",) or re.search(r"\d", _fixed_text(part)) for part in parts)
     return Signature(
         text=text,
         pattern=_pattern(parts),
@@ -50,8 +52,8 @@ def compile_signature(text: str) -> Signature:
         holes=[part.text for part in holes],
         free=[group for group, part in enumerate(holes, 1) if part.kind == "free"],
         safe_length=int(SAFE_STEPS ** (1 / (1 + sum(_loops(parts, at) for at in range(len(parts)))))),
-        has_digits=any(part.options == ("version",) or re.search(r"\d", _fixed_text(part)) for part in parts),
-        stems=_stems(parts),
+        sees_masks=sees_digits or any(len(stem) == 1 for stem in stems),
+        stems=[stem for stem in stems if len(stem) > 1],  # too many words hold a single letter
         fixed=sum(map(_fixed_length, parts)),
         wording="".join(part.text if part.kind == "text" else "\n" for part in parts),
         required=[[part.text, _hole_pattern(part)] for part in holes if part.kind in ("globs", "numbers")],

@@ -1,13 +1,14 @@
 """A compiled signature, and what it finds in a line."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 import regex
 
 PATTERN_SECONDS = 1.0
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Signature:
     text: str
     pattern: str
@@ -16,17 +17,31 @@ class Signature:
     holes: list[str]  # the name of each group of the pattern
     free: list[int]  # the groups that match any text
     safe_length: int  # no search of a line up to this long can be slow
-    has_digits: bool  # or a version; otherwise it matches a template just as it matches its lines
+    sees_masks: bool  # otherwise it matches a template just as it matches the lines behind it
     stems: list[str]  # its fixed letters that may be part of a longer word
     fixed: int  # how many characters it pins down
     wording: str  # the fixed text, with a line break for each hole
     required: list[list[str]]  # the name and pattern of each hole that pins down a code or a file name
-    _compiled: regex.Pattern[str] | None = field(default=None, repr=False)
+
+    @cached_property
+    def names(self) -> set[str]:
+        """Of the holes that give a value."""
+        return set(self.holes) - {"_"}
+
+    @cached_property
+    def _compiled(self) -> regex.Pattern[str]:
+        return regex.compile(self.pattern, regex.IGNORECASE)
+
+    @cached_property
+    def _longest_words(self) -> list[str]:
+        return [max(literal.split(), key=len) for literal in self.literals]
+
+    def may_match(self, line: str) -> bool:
+        """A quick look, which often spares compiling the pattern."""
+        return any(map(line.lower().__contains__, self._longest_words))
 
     def search(self, line: str) -> regex.Match[str] | None:
         """Raises TimeoutError when the pattern takes too long on this line."""
-        if self._compiled is None:
-            self._compiled = regex.compile(self.pattern, regex.IGNORECASE)
         if len(line) <= self.safe_length:
             return self._compiled.search(line)
         return self._compiled.search(line, timeout=PATTERN_SECONDS)
