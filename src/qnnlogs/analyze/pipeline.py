@@ -15,7 +15,6 @@ from qnnlogs.parse.window import Window, windows
 from qnnlogs.read import limits
 from qnnlogs.read.decode import head_text, text_chunks, whole_lines
 from qnnlogs.read.inputs import Source
-from qnnlogs.read.prefetch import WORTH_A_THREAD, prefetched
 from qnnlogs.report import Report
 from qnnlogs.runs.attempts import Collector
 from qnnlogs.runs.outside import Outside
@@ -48,9 +47,8 @@ class Analysis:
                 return
         else:
             chunks = text_chunks(source, self.warnings, line_limit=limits.RECORD_BYTES)
-            if source.path and (source.size or 0) >= WORTH_A_THREAD:
-                chunks = prefetched(chunks)
-        for window in windows(whole_lines(unwrap(chunks, self.numbers), limits.LINE_BYTES, self.warnings)):
+        lines = whole_lines(unwrap(chunks, self.numbers), limits.LINE_BYTES, self.warnings)
+        for window in self._matcher.scan.ahead(windows(lines), source.size or 0):
             yield from self.add(window)
             if progress:
                 progress(window.offset + len(window.chunk))

@@ -107,19 +107,19 @@ class _StepKeeper(Analysis):
                 known.add(line.number)
             yield line
         if not self._is_full:
-            self._keep(window.chunk, known)
+            self._keep(window, known)
 
     def steps(self) -> list[Step]:
         """Only of the processes that run a model: cameras and sensors use FastRPC too."""
         return [step for step in self._steps if step.record.pid in self._pids]
 
-    def _keep(self, chunk: bytes, known: set[int]) -> None:
+    def _keep(self, window: Window, known: set[int]) -> None:
+        chunk = window.chunk
         with_settings = lines_with_settings(chunk)
-        spans = self._step_scan.spans(chunk)
-        candidates = None if spans is None else {start for start, _ in spans}
+        candidates = set(self._step_scan.survey(window).starts)
         start = 0
         for number, raw in enumerate(chunk.split(b"\n")[:-1], self._lines_before + 1):
-            is_candidate = candidates is None or start in candidates
+            is_candidate = start in candidates
             has_settings = start in with_settings
             start += len(raw) + 1
             is_wanted = has_settings or number in known

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-import stringzilla
-
 from qnnlogs.kb.load import Knowledge
 from qnnlogs.match.errors import error_of, is_anothers, may_be_error, said_in
 from qnnlogs.match.exact import ExactMatcher, Found, mark_rivals, rivals_among
@@ -12,8 +10,7 @@ from qnnlogs.match.fuzzy_hits import similar_hits
 from qnnlogs.match.hit import LONGEST_TEXT, Hit, Line
 from qnnlogs.match.multiline import Neighbours
 from qnnlogs.match.scan import Scan
-from qnnlogs.match.shape import Shape
-from qnnlogs.match.shapes import Shapes
+from qnnlogs.match.shape import Shape, Shapes
 from qnnlogs.match.voices import Voice, Voices
 from qnnlogs.options import Options
 from qnnlogs.parse.digits import mask_digits
@@ -26,9 +23,9 @@ class LineMatcher:
         self._knowledge = knowledge
         self._vocabulary = knowledge.vocabulary
         self._exact = _exact_matcher(knowledge).fresh()
-        self._shapes = Shapes(self._exact, knowledge)
+        self._shapes = Shapes(self._exact, self._vocabulary)
         self._voices = Voices(self._vocabulary, options)
-        self._scan = Scan(knowledge, options.scanner)
+        self.scan = Scan(knowledge, options.scanner)
         self.lines_read = 0
         self._last_line = 0  # the last that was read
         self._has_processes = False  # whether the log names them, so that a bare line may continue one's
@@ -38,62 +35,46 @@ class LineMatcher:
         return [f"The signature {text!r} took too long and was switched off." for text in too_slow]
 
     def read(self, window: Window) -> Iterator[Line]:
-        voices = self._voices
-        for number, start, raw, shape in self._shaped_lines(window.chunk):
-            voice = voices.of(raw, shape) if shape.has_origin else voices.nameless
+        chunk, voices, survey = window.chunk, self._voices, self.scan.survey(window)
+        shapes, told = map(self._shapes.__getitem__, survey.templates), voices.nameless.told
+        for index, shape in enumerate(shapes):
+            # Most lines of a verbose log end here.
+            if shape is None or (shape.is_bare_notice and shape.tells <= told and not self._has_processes):
+                continue
+            start, number = survey.starts[index], self.lines_read + survey.numbers[index]
+            raw = chunk[start : start + len(survey.templates[index])]
+            voice = voices.of(raw, shape)
             is_aside = voice.is_bystander and shape.scope != "qualcomm"
             if is_aside or not (shape.is_alarming or (self._has_processes and voice.origin.pid is None)):
                 if shape.tells <= voice.told:
                     continue
                 line = self._read_notice(window, number, start, raw, shape, voice)
             else:
-                # It may be the end of a message whose start, on the line above, looks like nothing.
-                is_an_end = (
-                    shape.is_alarming and self._last_line < number - 1 and (shape.is_loose or not shape.scope)
-                )
-                if (
-                    is_an_end
-                    and (above := self._read_alone(window.line_above(start), number - 1))
-                    and above.hits
-                ):
+                if shape.is_alarming and (above := self._read_above(window, number, start, shape)):
                     yield above
                 line = self._read_whole(window, number, start, raw, shape, shape.is_alarming)
             self._last_line = number
             if line:
                 yield line
+        self.lines_read += survey.line_count
 
     def read_message(self, number: int, text: str) -> Line | None:
         """A message that stands alone, such as one out of a trace."""
         return self._read_alone(Window(" ".join(text.split()).encode(errors="replace") + b"\n"), number)
 
-    def _shaped_lines(self, chunk: bytes) -> Iterator[tuple[int, int, bytes, Shape]]:
-        """The number, start, text and shape of each line that may tell something."""
-        start, number, shapes = 0, self.lines_read, self._shapes
-        if (spans := self._scan.spans(chunk)) is None:
-            told = self._voices.nameless.told
-            for raw, template in zip(chunk.split(b"\n")[:-1], mask_digits(chunk).split(b"\n"), strict=False):
-                number += 1
-                # Most lines of a verbose log end here.
-                if (shape := shapes[template]) and (
-                    shape.is_alarming or shape.has_origin or self._has_processes or not shape.tells <= told
-                ):
-                    yield number, start, raw, shape
-                start += len(raw) + 1
-            self.lines_read = number
-            return
-        for line_start, end in spans:
-            if shape := shapes[mask_digits(raw := chunk[line_start:end])]:
-                number += stringzilla.count(chunk, b"\n", start, line_start)
-                start = line_start
-                yield number + 1, start, raw, shape
-        self.lines_read = number + stringzilla.count(chunk, b"\n", start)
+    def _read_above(self, window: Window, number: int, start: int, shape: Shape) -> Line | None:
+        """An alarming line may be the end of a message whose start, on the line above, looks like nothing."""
+        if self._last_line == number - 1 or (shape.scope and not shape.is_loose):
+            return None
+        line = self._read_alone(window.line_above(start), number - 1)
+        return line if line and line.hits else None
 
     def _read_notice(
         self, window: Window, number: int, start: int, raw: bytes, shape: Shape, voice: Voice
     ) -> Line | None:
         """Without the hints that its process already gave."""
         text, told = raw.decode(errors="replace"), voice.told
-        found, rivals, _ = shape.matches(text, self._exact)
+        found, rivals, _ = shape.matches(text, self._exact, told)
         found = [item for item in found if item.rule not in told]
         is_new = shape.scope is not None and shape.scope not in told
         if not (found or is_new):

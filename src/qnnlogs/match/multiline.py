@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from qnnlogs.match.exact import ExactMatcher, Found
 from qnnlogs.match.hit import LONGEST_TEXT, Hit
+from qnnlogs.parse.digits import masked
 from qnnlogs.parse.record import Record, parse_line
 from qnnlogs.parse.window import Window
 
@@ -124,7 +125,9 @@ class Neighbours:
             if values.keys() >= signature.names:
                 continue
             for line in self._outwards(hit.text):
-                if signature.may_match(line) and (match := self.matcher.search(signature, line)):
+                if signature.may_match(masked(line).lower()) and (
+                    match := self.matcher.search(signature, line)
+                ):
                     values = signature.values(match) | values
                     break
         return values

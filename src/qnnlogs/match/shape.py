@@ -1,14 +1,19 @@
 """What holds for all lines with one template, so that it is worked out once."""
 
 import re
+from collections.abc import Container
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from functools import lru_cache
+from typing import NamedTuple, cast
 
 from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.vocabulary import Said, Vocabulary
 from qnnlogs.match.errors import Error, error_of, is_loose, may_be_error, said_in
 from qnnlogs.match.exact import ExactMatcher, Found, Rivals, rivals_among
 from qnnlogs.parse.record import Header, peel, record_of
+
+MOST_REMEMBERED = 12_000
+LONGEST_REMEMBERED = 2000
 
 _LETTER = re.compile(r"[^\W\d]")
 
@@ -34,36 +39,58 @@ class Shape:
     said: Said  # in the message, if it is alarming
     error: Error | None  # likewise
     has_origin: bool  # a pid, a tag or a package
+    is_bare_notice: bool  # neither that nor alarming
     pid_at: slice  # in the line's bytes
     name_at: slice  # of the package, or else of the tag
     tells: set[object]  # its rules and its scope
     _shared: Matches | None = None
     _by_line: list[Rule] = field(default_factory=list)  # rules that have to be tried on each line
 
-    def matches(self, text: str, matcher: ExactMatcher) -> Matches:
-        if self._shared is None:
-            self._shared = self._match_template(matcher)
-        for rule in self._by_line:
-            if matcher.search(rule.signature, text):
-                return _matches(matcher.find(self.rules, text), text)
-        return self._shared
+    def matches(self, text: str, matcher: ExactMatcher, told: Container[object] = ()) -> Matches:
+        """Those of a line with this shape. Rules that are `told` may be left out."""
+        shared = self._shared = self._shared or self._match_template(matcher)
+        if self._by_line and (
+            own := matcher.find((rule for rule in self._by_line if rule not in told), text)
+        ):
+            return _matches(sorted(shared.found + own, key=lambda item: self.rules.index(item.rule)), text)
+        return shared
 
     def _match_template(self, matcher: ExactMatcher) -> Matches:
-        template = self.template
-        found = matcher.find([rule for rule in self.rules if not rule.signature.sees_masks], template)
+        template, lowered = self.template, self.template.lower()
+        likely = [rule for rule in self.rules if rule.signature.may_match(lowered)]
+        found = matcher.find([rule for rule in likely if not rule.signature.sees_masks], template)
         # In a template, any digit before an x looks like the start of a hexadecimal number.
-        shared = [item for item in found if "0x" not in template[item.start : item.end].lower()]
+        shared = [item for item in found if "0x" not in lowered[item.start : item.end]]
         matching, sure = {item.rule for item in found}, {item.rule for item in shared}
-        possible = [rule for rule in self.rules if rule in matching or rule.signature.sees_masks]
+        possible = [rule for rule in likely if rule in matching or rule.signature.sees_masks]
         self.tells -= set(self.rules).difference(possible)
         self.rules, self._by_line = possible, [rule for rule in possible if rule not in sure]
         return _matches(shared, template)
 
 
-def shape_of(
-    template: bytes, matcher: ExactMatcher, vocabulary: Vocabulary, *, is_suspect: bool = False
+class Shapes(dict[bytes, Shape | None]):
+    """By template. None for a line that can tell nothing."""
+
+    def __init__(self, matcher: ExactMatcher, vocabulary: Vocabulary) -> None:
+        self._matcher, self._vocabulary = matcher, vocabulary
+        self.of_suspect = lru_cache(1 << 9)(self._of_suspect)
+
+    def __missing__(self, template: bytes) -> Shape | None:
+        shape = _shape_of(template, self._matcher, self._vocabulary, is_suspect=False)
+        if len(self) >= MOST_REMEMBERED:
+            self.clear()
+        if len(template) <= LONGEST_REMEMBERED:
+            self[template] = shape
+        return shape
+
+    def _of_suspect(self, template: bytes) -> Shape:
+        """For a line that is read closely, whatever it looks like."""
+        return cast(Shape, _shape_of(template, self._matcher, self._vocabulary, is_suspect=True))
+
+
+def _shape_of(
+    template: bytes, matcher: ExactMatcher, vocabulary: Vocabulary, *, is_suspect: bool
 ) -> Shape | None:
-    """None for a line that can tell nothing."""
     lowered = template.lower()
     said, loose = vocabulary.read(lowered), is_loose(template)
     scope = said.scope
@@ -83,6 +110,7 @@ def shape_of(
     if not (rules or scope or is_alarming):
         return None
     error = error_of(record, said, scope, vocabulary) if is_alarming else None
+    has_origin = bool(record.pid is not None or record.tag or record.package)
     return Shape(
         template=text,
         header=header,
@@ -92,7 +120,8 @@ def shape_of(
         is_alarming=is_alarming,
         said=said,
         error=error,
-        has_origin=bool(record.pid is not None or record.tag or record.package),
+        has_origin=has_origin,
+        is_bare_notice=not (has_origin or is_alarming),
         pid_at=_place(text, header, "pid"),
         name_at=_place(text, header, "package" if record.package else "tag"),
         tells={*rules, scope} if scope else {*rules},

@@ -32,6 +32,8 @@ class Voices:
         self.nameless = Voice(Record(), is_bystander=False)  # of the lines that show no process
 
     def of(self, raw: bytes, shape: Shape) -> Voice:
+        if not shape.has_origin:
+            return self.nameless
         key = raw[shape.pid_at], raw[shape.name_at]
         if (voice := self._voices.get(key)) is None:
             if len(self._voices) >= MOST_VOICES:

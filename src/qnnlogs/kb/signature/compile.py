@@ -10,6 +10,7 @@ from lark import Lark, Tree, UnexpectedInput
 from qnnlogs.kb.signature.literals import ANY, choose_literals
 from qnnlogs.kb.signature.pattern import Signature
 from qnnlogs.kb.signature.stems import stems_of
+from qnnlogs.parse.digits import masked
 from qnnlogs.resources import GRAMMAR_DIR
 
 GRAMMAR = GRAMMAR_DIR / "signature.lark"
@@ -54,6 +55,7 @@ def compile_signature(text: str) -> Signature:
         safe_length=int(SAFE_STEPS ** (1 / (1 + sum(_loops(parts, at) for at in range(len(parts)))))),
         sees_masks=sees_digits or any(len(stem) == 1 for stem in stems),
         stems=[stem for stem in stems if len(stem) > 1],  # too many words hold a single letter
+        musts=_musts(parts),
         fixed=sum(map(_fixed_length, parts)),
         wording="".join(part.text if part.kind == "text" else "\n" for part in parts),
         required=[[part.text, _hole_pattern(part)] for part in holes if part.kind in ("globs", "numbers")],
@@ -169,6 +171,17 @@ def _stems(parts: list[_Part]) -> list[str]:
         for spelling in (_known_text(part) if part.kind in ("text", "globs") else ())
     )
     return sorted({stem for spelling in spellings for stem in stems_of(spelling)})
+
+
+def _musts(parts: list[_Part]) -> list[list[str]]:
+    words = (
+        [max(masked(spelling).lower().split(), key=len, default="") for spelling in _known_text(part)]
+        for part in parts
+        if part.kind in ("text", "globs")
+    )
+    return [
+        sorted(set(choices)) for choices in words if min(map(len, choices)) > 1 and "".join(choices).isascii()
+    ]
 
 
 def _fixed_text(part: _Part) -> str:

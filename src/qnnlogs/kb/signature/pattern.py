@@ -19,6 +19,7 @@ class Signature:
     safe_length: int  # no search of a line up to this long can be slow
     sees_masks: bool  # otherwise it matches a template just as it matches the lines behind it
     stems: list[str]  # its fixed letters that may be part of a longer word
+    musts: list[list[str]]  # a template that matches holds one of each list, in lower case
     fixed: int  # how many characters it pins down
     wording: str  # the fixed text, with a line break for each hole
     required: list[list[str]]  # the name and pattern of each hole that pins down a code or a file name
@@ -32,13 +33,9 @@ class Signature:
     def _compiled(self) -> regex.Pattern[str]:
         return regex.compile(self.pattern, regex.IGNORECASE)
 
-    @cached_property
-    def _longest_words(self) -> list[str]:
-        return [max(literal.split(), key=len) for literal in self.literals]
-
-    def may_match(self, line: str) -> bool:
+    def may_match(self, lowered_template: str) -> bool:
         """A quick look, which often spares compiling the pattern."""
-        return any(map(line.lower().__contains__, self._longest_words))
+        return all(any(map(lowered_template.__contains__, choices)) for choices in self.musts)
 
     def search(self, line: str) -> regex.Match[str] | None:
         """Raises TimeoutError when the pattern takes too long on this line."""

@@ -1,0 +1,50 @@
+"""Works out of the knowledge base what a long log is scanned for, and which of its words may be masked."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+import re2
+
+from qnnlogs.kb.load import Knowledge
+from qnnlogs.kb.signature.literals import ANY
+from qnnlogs.kb.signature.pattern import Signature
+from qnnlogs.kb.signature.stems import stems_of
+from qnnlogs.kb.vocabulary import Vocabulary
+from qnnlogs.match.errors import LEVELS, LOGCAT_STARTS
+from qnnlogs.match.survey import Plan
+from qnnlogs.parse.digits import masked
+from qnnlogs.parse.envelopes import envelope_pattern
+
+
+def plan_survey(knowledge: Knowledge) -> Plan:
+    signatures = {rule.signature for rule in knowledge.rules}
+    wordings = knowledge.vocabulary.wordings()
+    everything = " ".join([*(signature.text for signature in signatures), *wordings])
+    stems = {stem for signature in signatures for stem in signature.stems}
+    for wording in wordings:
+        stems.update(stems_of(wording.replace("*", ANY)) if wording.strip("*") != wording else ())
+    stems.update(re.findall(r"[a-z]{3,}", envelope_pattern()[0].pattern.lower()))
+    words = set(re.findall(rb"[a-z]+", everything.lower().encode()))
+    return Plan(_pattern(signatures, knowledge.vocabulary), list(words), sorted(map(masked, stems)))
+
+
+def _pattern(signatures: set[Signature], vocabulary: Vocabulary) -> bytes:
+    literals = {*vocabulary.anchors}.union(*(signature.literals for signature in signatures))
+    trouble = _any_of(word.strip("*") for word in vocabulary.trouble_words)
+    # The second way lets in a word that begins just where the line parts from logcat's.
+    loose = rf"(?m:^)(?:{_unlike(LOGCAT_STARTS)}[^\n]*|[0-9 :.-]*[^\n]?)".encode()
+    return b"%b|%b(?:%b)" % (_any_of(literals), loose, trouble)
+
+
+def _any_of(texts: Iterable[str]) -> bytes:
+    return b"|".join(re2.escape(text.encode()) for text in sorted(texts))
+
+
+def _unlike(starts: Iterable[str]) -> str:
+    """A pattern for a line's start, up to where it differs from all of these: no engine looks ahead."""
+    rests: defaultdict[str, list[str]] = defaultdict(list)
+    for start in starts:
+        rests[{"0": "0-9", "L": LEVELS}.get(start[0]) or re2.escape(start[0])].append(start[1:])
+    ways = [f"(?-i:[{first}]){_unlike(rest)}" for first, rest in rests.items() if all(rest)]
+    return "(?:" + "|".join([rf"(?-i:[^{''.join(rests)}\n])", *ways]) + ")"
