@@ -4,11 +4,11 @@ import json
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from qnnlogs.cache import cached, stamp_of
+from qnnlogs.cache import cached, ready_made, stamp_of
 from qnnlogs.errors import QnnlogsError
 from qnnlogs.kb.entry import Entry
 from qnnlogs.kb.rule import Rule, make_rules
@@ -72,16 +72,10 @@ def load_knowledge(folders: Iterable[str | os.PathLike[str]] = ()) -> Knowledge:
         raise QnnlogsError("a knowledge-base folder's name is empty")
     from_environment = filter(None, os.environ.get("QNNLOGS_KB", "").split(os.pathsep))
     paths = [KB_DIR, *(Path(folder).resolve() for folder in (*from_environment, *folders))]
-    compiler = sorted(
-        [
-            *Path(__file__).parent.rglob("*.py"),
-            GRAMMAR_DIR / "signature.lark",
-            KB_DIR / "vocabulary.toml",
-            *KB_DIR.glob("shared/*.toml"),
-        ]
-    )
     listings = {path: _toml_files(path) for path in paths}
-    return _load(tuple((path, files, stamp_of([*files, *compiler])) for path, files in listings.items()))
+    return _load(
+        tuple((path, files, stamp_of([*files, *_compiler_files()])) for path, files in listings.items())
+    )
 
 
 @lru_cache(maxsize=2)
@@ -109,7 +103,16 @@ def _load_folder(folder: Path, files: tuple[str, ...], stamp: str) -> Any:
 
         return compile_folder(folder, files, built_in=folder == KB_DIR)
 
+    if folder == KB_DIR:
+        return ready_made("knowledge", [*files, *_compiler_files()], build, stamp)
     return cached(str(folder), stamp, build)
+
+
+@cache
+def _compiler_files() -> list[Path]:
+    """What else the result of compiling a folder depends on."""
+    shared = [GRAMMAR_DIR / "signature.lark", KB_DIR / "vocabulary.toml", *KB_DIR.glob("shared/*.toml")]
+    return sorted([*Path(__file__).parent.rglob("*.py"), *shared])
 
 
 def _toml_files(folder: Path) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from functools import cache
 from typing import Any
 
-from qnnlogs.cache import cached, stamp_of
+from qnnlogs.cache import ready_made
 from qnnlogs.resources import KB_DIR
 
 
@@ -16,4 +16,4 @@ def words(name: str) -> dict[str, Any]:
 
         return tomllib.loads(path.read_text("utf-8"))
 
-    return dict(cached(str(path), stamp_of([path]), parse))
+    return dict(ready_made(f"words-{name}", [path], parse))

@@ -100,14 +100,13 @@ class Neighbours:
 
     def complete(self, hits: list[Hit]) -> None:
         """Adds the values of nearby lines, and the lines that each message runs over."""
-        may_have_links = not self.window.is_ascii
         for hit in hits:
             rule = hit.rule
             if rule.nearby:
                 hit.values = self._with_nearby_values(hit)
             if rule.set:
                 hit.values = rule.set | hit.values
-            if hit.end_line != hit.line or (may_have_links and rule.is_trouble):
+            if hit.end_line != hit.line or (rule.is_trouble and not self.window.is_ascii):
                 self._extend(hit)
 
     def _extend(self, hit: Hit) -> None:

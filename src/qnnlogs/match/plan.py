@@ -16,6 +16,9 @@ from qnnlogs.match.survey import Plan
 from qnnlogs.parse.digits import masked
 from qnnlogs.parse.envelopes import envelope_pattern
 
+SHORTEST_PIECE, LONGEST_PIECE = 12, 24
+RAREST_FIRST = "zqjxkwybvf_ghu"
+
 
 def plan_survey(knowledge: Knowledge) -> Plan:
     signatures = {rule.signature for rule in knowledge.rules}
@@ -34,7 +37,16 @@ def _pattern(signatures: set[Signature], vocabulary: Vocabulary) -> bytes:
     trouble = _any_of(word.strip("*") for word in vocabulary.trouble_words)
     # The second way lets in a word that begins just where the line parts from logcat's.
     loose = rf"(?m:^)(?:{_unlike(LOGCAT_STARTS)}[^\n]*|[0-9 :.-]*[^\n]?)".encode()
-    return b"%b|%b(?:%b)" % (_any_of(literals), loose, trouble)
+    return b"%b|%b(?:%b)" % (_any_of(set(map(_from_a_rare_letter, literals))), loose, trouble)
+
+
+def _from_a_rare_letter(literal: str) -> str:
+    """Then ordinary text leads the scanner through few states, which stay in the processor's cache."""
+    room = max(len(literal) - SHORTEST_PIECE + 1, 0)
+    for letter in RAREST_FIRST:
+        if (start := literal.find(letter, 0, room)) >= 0:
+            return literal[start : start + LONGEST_PIECE]
+    return literal
 
 
 def _any_of(texts: Iterable[str]) -> bytes:

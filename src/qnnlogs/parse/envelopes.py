@@ -4,7 +4,7 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING
 
-from qnnlogs.cache import cached, stamp_of
+from qnnlogs.cache import ready_made
 from qnnlogs.resources import GRAMMAR_DIR
 
 if TYPE_CHECKING:
@@ -18,9 +18,7 @@ Fields = tuple[tuple[str, int], ...]  # each field's name and group number
 @cache
 def envelope_pattern() -> tuple[re.Pattern[str], dict[str, Fields]]:
     """The pattern, whose `lastgroup` names the envelope that matched, and the fields of each envelope."""
-    pattern = re.compile(
-        cached(str(GRAMMAR), stamp_of([GRAMMAR, __file__]), lambda: _join_terminals("envelope"))
-    )
+    pattern = re.compile(ready_made("envelopes", [GRAMMAR, __file__], lambda: _join_terminals("envelope")))
     fields: dict[str, Fields] = {}
     for group, number in pattern.groupindex.items():
         envelope, _, field = group.partition("__")
@@ -30,8 +28,7 @@ def envelope_pattern() -> tuple[re.Pattern[str], dict[str, Fields]]:
 
 @cache
 def relay_pattern() -> re.Pattern[bytes]:
-    stamp = stamp_of([GRAMMAR, __file__])
-    return re.compile(cached(f"{GRAMMAR} relays", stamp, lambda: _join_terminals("relay")).encode())
+    return re.compile(ready_made("relays", [GRAMMAR, __file__], lambda: _join_terminals("relay")).encode())
 
 
 @cache

@@ -1,0 +1,37 @@
+"""Compiles the knowledge base and the grammars while the package is built, so that no first run has to."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+
+PROGRAM = """
+import sys
+sys.path.insert(0, sys.argv[1])
+from qnnlogs.kb.load import load_knowledge
+from qnnlogs.kb.words import words
+from qnnlogs.parse.envelopes import envelope_pattern, relay_pattern
+from qnnlogs.resources import KB_DIR
+
+load_knowledge(), envelope_pattern(), relay_pattern()
+for path in (KB_DIR / "tables" / "words").glob("*.toml"):
+    words(path.stem)
+"""
+
+
+class ReadyMade(BuildHookInterface):
+    def initialize(self, version: str, build_data: dict[str, list[str]]) -> None:
+        source = Path(self.root, "src")
+        with tempfile.TemporaryDirectory() as empty_cache:
+            settings = {
+                "QNNLOGS_KB": "",
+                "QNNLOGS_CACHE": empty_cache,
+                "QNNLOGS_READY_MADE_INTO": str(source / "qnnlogs" / "ready"),
+            }
+            subprocess.run(
+                [sys.executable, "-B", "-c", PROGRAM, source], env=os.environ | settings, check=True
+            )
+        build_data["artifacts"].append("/src/qnnlogs/ready")
