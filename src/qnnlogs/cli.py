@@ -1,6 +1,7 @@
 """The command line: picks a command, and turns every expected failure into one line and an exit status."""
 
 import argparse
+import atexit
 import gc
 import io
 import os
@@ -89,6 +90,7 @@ def _run(arguments: list[str]) -> int:
             gc.freeze()
             gc.set_threshold(50_000)  # and a log makes little
             gc.enable()
+            atexit.register(gc.freeze)  # or the last collection takes a tenth of a short run
             module.configure(command)
             command.set_defaults(command_to_run=module.run)
     args, rest = parser.parse_known_args(arguments)

@@ -35,12 +35,13 @@ class Found(NamedTuple):
 
 class ExactMatcher:
     def __init__(self, rules: list[Rule]) -> None:
-        self._by_key: defaultdict[bytes, list[tuple[list[bytes], str, Rule]]] = defaultdict(list)
-        self._keys: set[bytes] = set()
+        self._by_key: defaultdict[bytes, list[tuple[bytes, str, Rule]]] = defaultdict(list)
+        all_keys = []
         for rule in rules:
-            for keys, literal in zip(rule.signature.keys, rule.signature.literals, strict=True):
-                self._by_key[keys.partition(b" ")[0]].append((words := keys.split(), literal, rule))
-                self._keys.update(words)
+            all_keys += rule.signature.keys
+            for keys, literal in zip(rule.signature.keys, rule.signature.literals, strict=False):
+                self._by_key[keys.partition(b" ")[0]].append((keys, literal, rule))
+        self._keys = frozenset(b" ".join(all_keys).split())
         self._having = lru_cache(1 << 12)(self._with_all_keys_in)
         self.too_slow: set[str] = set()
 
@@ -59,7 +60,9 @@ class ExactMatcher:
 
     def _with_all_keys_in(self, keys: frozenset[bytes]) -> list[tuple[str, Rule]]:
         listed = (item for key in (b"", *sorted(keys)) for item in self._by_key.get(key, ()))
-        return [(masked(literal), rule) for needed, literal, rule in listed if keys.issuperset(needed)]
+        return [
+            (masked(literal), rule) for needed, literal, rule in listed if keys.issuperset(needed.split())
+        ]
 
     def candidates_in_text(self, text: str) -> list[Rule]:
         """As `candidates`, for a line as it is written."""
