@@ -44,7 +44,7 @@ runs:
         # The next step holds a token that can write, so every package is pinned, the build's too.
         install=("$RUNNER_TEMP/qnnlogs/bin/pip" install --quiet --disable-pip-version-check --no-compile)
         install+=(--only-binary :all: --constraint "$GITHUB_ACTION_PATH/requirements.lock")
-        "${install[@]}" hatchling charset-normalizer google-re2 lark pydantic regex
+        "${install[@]}" hatchling charset-normalizer google-re2 lark pydantic regex stringzilla
         "${install[@]}" --no-build-isolation "$GITHUB_ACTION_PATH"
 
     # The issue's text is read from the event's file, so none of it passes through this shell.

@@ -17,7 +17,9 @@ class Options:
     beside: tuple[str, ...] = ()  # packages, models and traces that belong to the log
     scanner: Scanner = "auto"  # only speed depends on it; "native" and "portable" both mean "always"
     assume_qualcomm: bool = False  # read a fragment as if its process had printed Qualcomm lines
-    counts_bystanders: bool = False  # read each line of the processes that are never blamed
+    exhaustive: bool = (
+        False  # also read what only `events` shows: bystanders' repeats, and every hit's values
+    )
 
     def __post_init__(self) -> None:
         if not isinstance(self.pid, int | None):

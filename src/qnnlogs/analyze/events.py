@@ -23,7 +23,7 @@ LONGEST_NUMBER = 18  # SQLite's integers hold this many digits
 
 
 def read_events(source: Source, knowledge: Knowledge, warnings: list[str]) -> Iterator[Event]:
-    analysis = Analysis(source.name, knowledge, Options(counts_bystanders=True))
+    analysis = Analysis(source.name, knowledge, Options(exhaustive=True))
     # A finding's role is known only at the end, so the lines' own events wait for it.
     with SpooledTemporaryFile(HELD_IN_MEMORY) as waiting:
         facts_told: set[tuple[str, str]] = set()

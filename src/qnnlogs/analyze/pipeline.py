@@ -31,8 +31,8 @@ class Analysis:
         self.warnings: list[str] = []
         self.numbers = LineNumbers()  # a `Line` has the log's number, and the report the input's
         self._name, self._knowledge, self._options = name, knowledge, options
-        self._matcher = LineMatcher(knowledge, options)
         self._collector = Collector(knowledge.vocabulary, options.pid)
+        self._matcher = LineMatcher(knowledge, options, self._collector.keeps_values)
         self._has_text = False
         self.trace: Trace | None = None
         self._outside = Outside()

@@ -1,9 +1,10 @@
 """Turns a log's chunks into the lines that can matter, each with its record and its hits."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from qnnlogs.kb.load import Knowledge
+from qnnlogs.kb.rule import Rule
 from qnnlogs.match.errors import error_of, is_anothers, may_be_error, said_in
 from qnnlogs.match.exact import ExactMatcher, Found, mark_rivals, rivals_among
 from qnnlogs.match.fuzzy_hits import similar_hits
@@ -19,13 +20,17 @@ from qnnlogs.parse.window import Window
 
 
 class LineMatcher:
-    def __init__(self, knowledge: Knowledge, options: Options) -> None:
+    def __init__(
+        self, knowledge: Knowledge, options: Options, keeps_values: Callable[[Record, Rule], bool]
+    ) -> None:
+        """`keeps_values` says whether the values of a hit are worth looking for in the lines around it."""
         self._knowledge = knowledge
         self._vocabulary = knowledge.vocabulary
         self._exact = _exact_matcher(knowledge).fresh()
         self._shapes = Shapes(self._exact, self._vocabulary)
         self._voices = Voices(self._vocabulary, options)
         self.scan = Scan(knowledge, options.scanner)
+        self._keeps_values = (lambda *_: True) if options.exhaustive else keeps_values
         self.lines_read = 0
         self._last_line = 0  # the last that was read
         self._has_processes = False  # whether the log names them, so that a bare line may continue one's
@@ -89,7 +94,7 @@ class LineMatcher:
             line.hits.append(self._hit(line, item, text))
         if rivals and not voice.is_bystander:
             mark_rivals(line.hits, rivals)
-        Neighbours(self._exact, window, start, start + len(raw)).complete(line.hits)
+        self._complete(line, Neighbours(self._exact, window, start, start + len(raw)))
         return line
 
     def _read_alone(self, alone: Window | None, number: int) -> Line | None:
@@ -132,8 +137,18 @@ class LineMatcher:
                 and not is_anothers(said, scope)
             ):
                 line.hits += similar_hits(line, self._exact, self._knowledge)
-        around.complete(line.hits)
+        self._complete(line, around)
         return line if line.hits or shape.scope or line.error else None
+
+    def _complete(self, line: Line, around: Neighbours) -> None:
+        for hit in line.hits:
+            rule = hit.rule
+            if rule.nearby and self._keeps_values(line.record, rule):
+                hit.values = around.with_nearby_values(hit)
+            if rule.set:
+                hit.values = rule.set | hit.values
+            if hit.end_line != hit.line or (rule.is_trouble and not around.window.is_ascii):
+                around.extend(hit)
 
     def _scope_of_chain(self, around: Neighbours, link: Record) -> str | None:
         """A link is as severe as the head of its chain, and is Qualcomm's if the chain is. Sets its level."""

@@ -98,18 +98,8 @@ class Neighbours:
                     hidden.append(Hidden(item, version, count))
         return hidden
 
-    def complete(self, hits: list[Hit]) -> None:
-        """Adds the values of nearby lines, and the lines that each message runs over."""
-        for hit in hits:
-            rule = hit.rule
-            if rule.nearby:
-                hit.values = self._with_nearby_values(hit)
-            if rule.set:
-                hit.values = rule.set | hit.values
-            if hit.end_line != hit.line or (rule.is_trouble and not self.window.is_ascii):
-                self._extend(hit)
-
-    def _extend(self, hit: Hit) -> None:
+    def extend(self, hit: Hit) -> None:
+        """Adds the lines that the message runs over."""
         text, extra = hit.text, hit.end_line - hit.line
         below = self.below(NEARBY_LINES)
         extra += len(list(takewhile(_is_link, below[extra:])))
@@ -118,7 +108,7 @@ class Neighbours:
         hit.column += sum(len(line[:LONGEST_TEXT]) + 1 for line in above)
         hit.text = "\n".join(line[:LONGEST_TEXT] for line in (*reversed(above), text, *below[:extra]))
 
-    def _with_nearby_values(self, hit: Hit) -> dict[str, str]:
+    def with_nearby_values(self, hit: Hit) -> dict[str, str]:
         values = hit.values
         for signature in hit.rule.nearby:
             if values.keys() >= signature.names:

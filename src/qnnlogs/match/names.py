@@ -37,11 +37,10 @@ class NameMask:
         self._stem = _any_of(stems)
         filler = min(_PAST_HEXADECIMAL, key="".join(stems).count)
         self._table = bytes.maketrans(ascii_letters.encode(), (filler * 26 + filler.upper() * 26).encode())
-        self.apply = _Memo(self._mask_line).__getitem__
         self._tokens = _Memo(self._mask_token)
         self._masked_words = _Memo(self._mask_word)
 
-    def _mask_line(self, template: bytes) -> bytes:
+    def apply(self, template: bytes) -> bytes:
         return b" ".join(map(self._tokens.__getitem__, template.split(b" ")))
 
     def _mask_token(self, token: bytes) -> bytes:

@@ -8,7 +8,6 @@ import re2
 
 from qnnlogs.kb.load import Knowledge
 from qnnlogs.kb.signature.literals import ANY
-from qnnlogs.kb.signature.pattern import Signature
 from qnnlogs.kb.signature.stems import stems_of
 from qnnlogs.kb.vocabulary import Vocabulary
 from qnnlogs.match.errors import LEVELS, LOGCAT_STARTS
@@ -29,15 +28,22 @@ def plan_survey(knowledge: Knowledge) -> Plan:
         stems.update(stems_of(wording.replace("*", ANY)) if wording.strip("*") != wording else ())
     stems.update(re.findall(r"[a-z]{3,}", envelope_pattern()[0].pattern.lower()))
     words = set(re.findall(rb"[a-z]+", everything.lower().encode()))
-    return Plan(_pattern(signatures, knowledge.vocabulary), list(words), sorted(map(masked, stems)))
+    literals = {*knowledge.vocabulary.anchors}.union(*(signature.literals for signature in signatures))
+    pieces = set(map(_from_a_rare_letter, literals))
+    loose = _loose_trouble(knowledge.vocabulary)
+    return Plan(
+        pattern=_any_of(pieces) + b"|" + loose,
+        masked_pattern=_any_of(set(map(masked, pieces))) + b"|" + loose,
+        words=list(words),
+        stems=sorted(map(masked, stems)),
+    )
 
 
-def _pattern(signatures: set[Signature], vocabulary: Vocabulary) -> bytes:
-    literals = {*vocabulary.anchors}.union(*(signature.literals for signature in signatures))
+def _loose_trouble(vocabulary: Vocabulary) -> bytes:
+    """A word of trouble in a line that is not logcat's."""
     trouble = _any_of(word.strip("*") for word in vocabulary.trouble_words)
     # The second way lets in a word that begins just where the line parts from logcat's.
-    loose = rf"(?m:^)(?:{_unlike(LOGCAT_STARTS)}[^\n]*|[0-9 :.-]*[^\n]?)".encode()
-    return b"%b|%b(?:%b)" % (_any_of(set(map(_from_a_rare_letter, literals))), loose, trouble)
+    return rf"(?m:^)(?:{_unlike(LOGCAT_STARTS)}[^\n]*|[0-9 :.-]*[^\n]?)".encode() + b"(?:%b)" % trouble
 
 
 def _from_a_rare_letter(literal: str) -> str:

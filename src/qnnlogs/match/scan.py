@@ -14,7 +14,7 @@ from qnnlogs.options import Scanner
 from qnnlogs.parse.window import Window
 
 if TYPE_CHECKING:
-    from concurrent.futures import Future
+    from qnnlogs.match.helper import Helper
 
 WORTH_A_SCAN = 1 << 20  # bytes; below this, trying each line is quicker than building a scanner
 WORTH_A_HELPER = 1 << 23
@@ -49,21 +49,27 @@ class Scan:
 
         if helper := start_helper(self._plan):
             with closing(helper):
-                waiting: deque[tuple[Window, Survey | Future[Survey | None]]] = deque()
-                for window in rest:
-                    waiting.append(
-                        (window, helper.ask(window.chunk) if helper.is_free else self.survey(window))
-                    )
-                    while len(waiting) > (FEWEST_AHEAD if _has_come(waiting[0][1]) else MOST_AHEAD):
-                        yield self._make_ready(*waiting.popleft())
-                while waiting:
-                    yield self._make_ready(*waiting.popleft())
+                yield from self._with_help(rest, helper)
         yield from rest
 
-    def _make_ready(self, window: Window, answer: "Survey | Future[Survey | None]") -> Window:
-        survey = answer if isinstance(answer, Survey) else answer.result()
-        self._ready = (window, survey) if survey else None
-        return window
+    def _with_help(self, windows: Iterator[Window], helper: "Helper") -> Iterator[Window]:
+        """This process surveys a chunk itself only when the helper is behind."""
+        waiting: deque[tuple[Window, Survey | None]] = deque()
+
+        def first() -> Window:
+            window, survey = waiting.popleft()
+            survey = survey or helper.answer()
+            self._ready = survey and (window, survey)
+            return window
+
+        for window in windows:
+            waiting.append((window, None if helper.take(window.chunk) else self.survey(window)))
+            while len(waiting) > FEWEST_AHEAD and (
+                waiting[0][1] or helper.has_answer or len(waiting) > MOST_AHEAD
+            ):
+                yield first()
+        while waiting:
+            yield first()
 
     @cached_property
     def _plan(self) -> Plan:
@@ -74,7 +80,3 @@ class Scan:
     @cached_property
     def _surveyor(self) -> Surveyor:
         return Surveyor(self._plan)
-
-
-def _has_come(answer: "Survey | Future[Survey | None]") -> bool:
-    return isinstance(answer, Survey) or answer.done()

@@ -1,29 +1,25 @@
-"""Finds the lines of a chunk that can matter, and their templates. Any other line could match nothing.
+"""Finds the lines of a chunk that can matter, and their templates. Any other line could match nothing."""
 
-A helper process runs this too, so it imports little.
-"""
-
-import pickle
-import sys
-from collections.abc import Sequence
-from itertools import accumulate
-from typing import NamedTuple
+import io
+from collections.abc import Callable, Sequence
+from itertools import accumulate, filterfalse
+from typing import Any, NamedTuple
 
 import re2
 import stringzilla
 
 from qnnlogs.match.names import NameMask
-from qnnlogs.parse.digits import mask_digits
+from qnnlogs.parse.digits import mask_chunk
 
-DENSE_BYTES_PER_LINE = 600  # with lines passing more often than this, the scan saves nothing
-DENSE_SAMPLE = 1 << 17
-CHUNKS_BETWEEN_PROBES = 32
+MOST_REMEMBERED = 16 << 20  # bytes
+BYTES_TO_KEEP_A_LINE = 100  # beside its text
 
 
 class Plan(NamedTuple):
     """What a surveyor needs of the knowledge base."""
 
     pattern: bytes  # it is found in every line that can matter
+    masked_pattern: bytes  # and this one in such a line with its digits masked
     words: list[bytes]  # these two say which words no mask may hide
     stems: list[str]
 
@@ -36,50 +32,63 @@ class Survey(NamedTuple):
 
 
 def every_line(chunk: bytes) -> Survey:
-    templates = mask_digits(chunk).split(b"\n")[:-1]
+    templates = mask_chunk(chunk).split(b"\n")[:-1]
     starts = list(accumulate([len(template) + 1 for template in templates[:-1]], initial=0))
     return Survey(templates, starts[: len(templates)], range(1, len(templates) + 1), len(templates))
 
 
 class Surveyor:
+    """Scans only the lines that are new: with their digits masked, most lines of a log are repeats."""
+
     def __init__(self, plan: Plan) -> None:
-        options = re2.Options()
-        options.encoding = re2.Options.Encoding.LATIN1
-        options.case_sensitive, options.never_capture, options.log_errors = False, True, False
-        options.max_mem = 256 << 20  # with too little for its automaton, it is silently 60 times slower
-        # Anchored, so that no second automaton is built and run to find where a match begins.
-        self._next_line = re2.compile(rb"(?s:.*?)(?:%b)[^\n]*" % plan.pattern, options).match
+        self._through_next_find = _finder(plan.masked_pattern)
+        self._find_exactly = _finder(plan.pattern)
         self._mask = NameMask(plan.words, plan.stems)
-        self._skip = 0
+        self._idle: set[bytes] = set()  # masked lines, with their line break, that cannot matter
+        self._templates: dict[bytes, bytes] = {}  # of the others
+        self._by_digits: set[bytes] = set()  # those that matter only with certain digits
+        self._remembered = 0
 
     def survey(self, chunk: bytes) -> Survey:
-        if self._skip:
-            self._skip -= 1
-            found = every_line(chunk)
-        else:
-            found = self._scan(chunk)
-            if len(found.templates) * DENSE_BYTES_PER_LINE > len(chunk) >= DENSE_SAMPLE:
-                self._skip = CHUNKS_BETWEEN_PROBES
-        return found._replace(templates=list(map(self._mask.apply, found.templates)))
-
-    def _scan(self, chunk: bytes) -> Survey:
+        if self._remembered > MOST_REMEMBERED:
+            self._idle, self._templates, self._by_digits, self._remembered = set(), {}, set(), 0
+        masked = mask_chunk(chunk)
+        lines = list(filterfalse(self._idle.__contains__, io.BytesIO(masked)))
+        self._learn(set(filterfalse(self._templates.__contains__, lines)))
         templates, starts, numbers = [], [], []
-        done = number = 0
-        while match := self._next_line(chunk, done):
+        start = number = 0
+        for line in filter(self._templates.__contains__, lines):
+            if not masked.startswith(line, start):
+                passed, start = start, stringzilla.find(masked, b"\n" + line, start) + 1
+                number += stringzilla.count(masked, b"\n", passed, start)
+            end, number = start + len(line), number + 1
+            if line not in self._by_digits or self._find_exactly(chunk[start:end]):
+                templates.append(self._templates[line])
+                starts.append(start)
+                numbers.append(number)
+            start = end
+        return Survey(templates, starts, numbers, number + stringzilla.count(masked, b"\n", start))
+
+    def _learn(self, lines: set[bytes]) -> None:
+        text, end = b"".join(lines), 0
+        self._remembered += len(text) + BYTES_TO_KEEP_A_LINE * len(lines)
+        while match := self._through_next_find(text, end):
             end = match.end()
-            start = chunk.rfind(b"\n", 0, end) + 1
-            number += stringzilla.count(chunk, b"\n", done, start) + 1
-            templates.append(mask_digits(chunk[start:end]))
-            starts.append(start)
-            numbers.append(number)
-            done = end + 1
-        return Survey(templates, starts, numbers, number + stringzilla.count(chunk, b"\n", done))
+            line = text[text.rfind(b"\n", 0, end - 1) + 1 : end]
+            self._templates[line] = self._mask.apply(line[:-1])
+            self._remembered += len(line)
+            lines.remove(line)
+            if not self._find_exactly(line):
+                self._by_digits.add(line)
+        self._idle |= lines
 
 
-def serve() -> None:
-    """The helper's side: takes a plan, then answers each chunk with its survey until the input ends."""
-    requests, answers = sys.stdin.buffer, sys.stdout.buffer
-    surveyor = Surveyor(pickle.load(requests))
-    while True:
-        pickle.dump(surveyor.survey(pickle.load(requests)), answers)
-        answers.flush()
+def _finder(pattern: bytes) -> Callable[..., Any]:
+    """It matches up to the end of the next line in which the pattern is found."""
+    options = re2.Options()
+    options.encoding = re2.Options.Encoding.LATIN1
+    options.case_sensitive, options.never_capture, options.log_errors = False, True, False
+    options.max_mem = 256 << 20  # with too little for its automaton, it is silently 60 times slower
+    # Anchored, so that no second automaton is built and run to find where a match begins.
+    finder: Callable[..., Any] = re2.compile(rb"(?s:.*?)(?:%b)[^\n]*\n" % pattern, options).match
+    return finder

@@ -51,7 +51,7 @@ class Voices:
     def _is_bystander(self, origin: Record) -> bool:
         options, names = self._options, [name for name in (origin.tag, origin.package) if name]
         # Which process is a package's may show only at the end of the log.
-        if origin.pid in (None, options.pid) or options.package or options.counts_bystanders:
+        if origin.pid in (None, options.pid) or options.package or options.exhaustive:
             return False
         if any(map(self._vocabulary.daemon.match, names)):
             self._daemons.add(origin.pid)

@@ -8,6 +8,7 @@ from qnnlogs.kb.vocabulary import Vocabulary
 from qnnlogs.kb.words import words
 from qnnlogs.match.errors import Error
 from qnnlogs.match.hit import Hit, Line, Place
+from qnnlogs.parse.record import Record
 
 FIRST_PLACES = 8
 MOST_VARIANTS = 200  # of one rule's values in one attempt; the rest are counted with the last
@@ -109,11 +110,19 @@ class Collector:
             if hit.rule.purpose == "match" and all(tally.places[0].path for _, tally in said):
                 self._add_hit(attempt, hit, path)
 
-    def _attempt_of(self, line: Line) -> Attempt:
-        record = line.record
+    def keeps_values(self, record: Record, rule: Rule) -> bool:
+        """Past the limits on both nodes and variants, one more hit of that process is only counted."""
+        if self.events_end_at is None or rule.purpose == "marker":
+            return True
+        attempt = self._current.get(self._key_of(record))
+        return not attempt or len(attempt.hits.get(rule, ())) < MOST_VARIANTS
+
+    def _key_of(self, record: Record) -> int | str | None:
         key = record.package if record.pid is None else record.pid
-        if key is None and record.tag and self._is_bystander(record.tag):
-            key = record.tag
+        return record.tag if key is None and record.tag and self._is_bystander(record.tag) else key
+
+    def _attempt_of(self, line: Line) -> Attempt:
+        key = self._key_of(line.record)
         means: list[str] = []
         for hit in line.hits:
             means += hit.rule.means

@@ -40,8 +40,8 @@ class Signature:
     def search(self, line: str) -> regex.Match[str] | None:
         """Raises TimeoutError when the pattern takes too long on this line."""
         if len(line) <= self.safe_length:
-            return self._compiled.search(line)
-        return self._compiled.search(line, timeout=PATTERN_SECONDS)
+            return self._compiled.search(line, concurrent=False)
+        return self._compiled.search(line, concurrent=False, timeout=PATTERN_SECONDS)
 
     def values(self, match: regex.Match[str]) -> dict[str, str]:
         return {name: match.string[place] for name, place in self.places(match)}
