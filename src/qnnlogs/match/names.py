@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import groupby
 from string import ascii_letters, ascii_lowercase
 
@@ -9,7 +10,8 @@ MOST_REMEMBERED = 20_000
 LONGEST_REMEMBERED = 600
 
 # After a digit, the letters may be those of a hexadecimal number.
-_WORD = re.compile(rb"(?i)[a-z](?<![a-z].)(?!(?<=\d[a-fx])[a-f]++(?![a-z]))[a-z]{2,}")
+_WORD = re.compile(rb"(?i)([a-z](?<![a-z].)(?!(?<=\d[a-fx])[a-f]++(?![a-z]))[a-z]{2,})")
+_SLASH, _UNDERSCORE = b"/_"  # as numbers, which `in` finds several times sooner
 _PAST_HEXADECIMAL = ascii_lowercase[6:]
 
 
@@ -38,24 +40,25 @@ class NameMask:
         filler = min(_PAST_HEXADECIMAL, key="".join(stems).count)
         self._table = bytes.maketrans(ascii_letters.encode(), (filler * 26 + filler.upper() * 26).encode())
         self._tokens = _Memo(self._mask_token)
-        self._masked_words = _Memo(self._mask_word)
+        self._is_noticed = lru_cache(1 << 10)(self._notices)
 
     def apply(self, template: bytes) -> bytes:
         return b" ".join(map(self._tokens.__getitem__, template.split(b" ")))
 
     def _mask_token(self, token: bytes) -> bytes:
-        if b"/" not in token and b"_" not in token:
+        if _SLASH not in token and _UNDERSCORE not in token:
             return token
-        padded, known = b" " + token + b" ", self._masked_words
-        return _WORD.sub(lambda word: known[padded[word.start() : word.end() + 2]], token)
+        parts = _WORD.split(b" " + token + b" ")
+        for index in range(1, len(parts), 2):
+            before, word, after = parts[index - 1][-1:], parts[index], parts[index + 1][:1]
+            if word.lower() not in self._words and not self._notices(before + word + after):
+                masked = word.translate(self._table)
+                if not self._is_noticed(before + masked + after):
+                    parts[index] = masked
+        return b"".join(parts)[1:-1]
 
-    def _mask_word(self, with_edges: bytes) -> bytes:
-        word = with_edges[1:-1]
-        masked = word.translate(self._table)
-        for text in (with_edges.lower(), (with_edges[:1] + masked + with_edges[-1:]).lower()):
-            if text[1:-1] in self._words or self._stem.search(text):
-                return word
-        return masked
+    def _notices(self, with_edges: bytes) -> bool:
+        return with_edges[1:-1].lower() in self._words or self._stem.search(with_edges.lower()) is not None
 
 
 def _any_of(texts: Iterable[str]) -> re.Pattern[bytes]:

@@ -32,7 +32,8 @@ def choose_literals(parts: list[list[str]]) -> dict[str, list[str]]:
             raise ValueError(f"needs {SHORTEST} fixed characters in a row")
         # A word that touches a hole may be part of a longer one in the line.
         whole = set(re.findall(r"(?<![a-z\n])[a-z]+(?![a-z\n])", text))
-        literal = max(pieces, key=_rarity)
+        # With its digits masked, a bare number looks like any other.
+        literal = max(pieces, key=lambda piece: (not re.fullmatch(r"[-\da-fx]+", piece), _rarity(piece)))
         words[literal] = words.get(literal, whole) & whole
     return {
         literal: sorted(sorted(found), key=_rarity, reverse=True)[:MOST_KEYS]
