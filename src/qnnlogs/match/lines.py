@@ -47,7 +47,7 @@ class LineMatcher:
             if shape is None or (shape.is_bare_notice and shape.tells <= told and not self._has_processes):
                 continue
             start, number = survey.starts[index], self.lines_read + survey.numbers[index]
-            raw = chunk[start : start + len(survey.templates[index])]
+            raw = chunk[start : start + len(survey.templates[index]) - 1]
             voice = voices.of(raw, shape)
             is_aside = voice.is_bystander and shape.scope != "qualcomm"
             if is_aside or not (shape.is_alarming or (self._has_processes and voice.origin.pid is None)):
@@ -57,7 +57,7 @@ class LineMatcher:
             else:
                 if shape.is_alarming and (above := self._read_above(window, number, start, shape)):
                     yield above
-                line = self._read_whole(window, number, start, raw, shape, shape.is_alarming)
+                line = self._read_whole(window, number, start, raw, shape)
             self._last_line = number
             if line:
                 yield line
@@ -91,7 +91,7 @@ class LineMatcher:
         line = Line(number, text[:LONGEST_TEXT], origin, shape.scope == "qualcomm")
         for item in found:
             voice.note(item.rule)
-            line.hits.append(self._hit(line, item, text))
+        self._add_hits(line, found, text)
         if rivals and not voice.is_bystander:
             mark_rivals(line.hits, rivals)
         self._complete(line, Neighbours(self._exact, window, start, start + len(raw)))
@@ -100,12 +100,10 @@ class LineMatcher:
     def _read_alone(self, alone: Window | None, number: int) -> Line | None:
         if alone is None or not (raw := alone.chunk[:-1]).strip():
             return None
-        return self._read_whole(alone, number, 0, raw, self._shapes.of_suspect(mask_digits(raw)), True)
+        return self._read_whole(alone, number, 0, raw, self._shapes.of_suspect(mask_digits(raw)))
 
-    def _read_whole(
-        self, window: Window, number: int, start: int, raw: bytes, shape: Shape, closely: bool
-    ) -> Line | None:
-        text = raw.decode(errors="replace")
+    def _read_whole(self, window: Window, number: int, start: int, raw: bytes, shape: Shape) -> Line | None:
+        text, closely = raw.decode(errors="replace"), shape.is_alarming
         found, rivals, is_whole_event = shape.matches(text, self._exact)
         if not (found or shape.scope or closely):
             return None
@@ -116,10 +114,11 @@ class LineMatcher:
         if record.pid is not None or record.package is not None:
             self._has_processes = True
         line = Line(number, text[:LONGEST_TEXT], record, shape.scope == "qualcomm")
-        line.hits = [self._hit(line, item, text) for item in found]
+        self._add_hits(line, found, text)
         may_hide_more = closely and not is_whole_event
         if may_hide_more and (hidden := around.find_hidden(text, record, found)):
-            line.hits += [self._hit(line, *item) for item in hidden]
+            for item in hidden:
+                self._add_hits(line, [item.found], item.text, item.more_lines)
             rivals = rivals_among(found + [item.found for item in hidden])
         if rivals:
             mark_rivals(line.hits, rivals)
@@ -157,14 +156,17 @@ class LineMatcher:
         link.level = link.level or parse_line(chain[-1]).level
         return self._vocabulary.read(" ".join([*chain, link.message]).lower().encode()).scope
 
-    def _hit(self, line: Line, found: Found, text: str, more_lines: int = 0) -> Hit:
-        rule, number = found.rule, line.number
-        if rule.begins_anew:
-            self._voices.forget()
-        values, end_column = found.values(text) if found.holes else {}, 0 if more_lines else found.end
-        return Hit(
-            rule, number, number + more_lines, line.text, values, found.start, rule.scope, False, end_column
-        )
+    def _add_hits(self, line: Line, found: list[Found], text: str, more_lines: int = 0) -> None:
+        number, last, shown = line.number, line.number + more_lines, line.text
+        for rule, start, end, holes, _ in found:
+            values = {}
+            for name, place in holes:
+                values[name] = text[place]
+            line.hits.append(
+                Hit(rule, number, last, shown, values, start, rule.scope, False, 0 if more_lines else end)
+            )
+            if rule.begins_anew:
+                self._voices.forget()
 
 
 @lru_cache(maxsize=2)

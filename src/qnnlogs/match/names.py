@@ -12,6 +12,7 @@ LONGEST_REMEMBERED = 600
 # After a digit, the letters may be those of a hexadecimal number.
 _WORD = re.compile(rb"(?i)([a-z](?<![a-z].)(?!(?<=\d[a-fx])[a-f]++(?![a-z]))[a-z]{2,})")
 _SLASH, _UNDERSCORE = b"/_"  # as numbers, which `in` finds several times sooner
+_AS_SPACES = bytes.maketrans(b"\t\n", b"  ")
 _PAST_HEXADECIMAL = ascii_lowercase[6:]
 
 
@@ -39,10 +40,11 @@ class NameMask:
         self._stem = _any_of(stems)
         filler = min(_PAST_HEXADECIMAL, key="".join(stems).count)
         self._table = bytes.maketrans(ascii_letters.encode(), (filler * 26 + filler.upper() * 26).encode())
+        self.apply = _Memo(self._mask_line).__getitem__
         self._tokens = _Memo(self._mask_token)
         self._is_noticed = lru_cache(1 << 10)(self._notices)
 
-    def apply(self, template: bytes) -> bytes:
+    def _mask_line(self, template: bytes) -> bytes:
         return b" ".join(map(self._tokens.__getitem__, template.split(b" ")))
 
     def _mask_token(self, token: bytes) -> bytes:
@@ -51,14 +53,14 @@ class NameMask:
         parts = _WORD.split(b" " + token + b" ")
         for index in range(1, len(parts), 2):
             before, word, after = parts[index - 1][-1:], parts[index], parts[index + 1][:1]
-            if word.lower() not in self._words and not self._notices(before + word + after):
+            if not self._is_noticed(before + word + after):
                 masked = word.translate(self._table)
-                if not self._is_noticed(before + masked + after):
-                    parts[index] = masked
+                parts[index] = word if self._is_noticed(before + masked + after) else masked
         return b"".join(parts)[1:-1]
 
     def _notices(self, with_edges: bytes) -> bool:
-        return with_edges[1:-1].lower() in self._words or self._stem.search(with_edges.lower()) is not None
+        plain = with_edges.lower().translate(_AS_SPACES)
+        return plain[1:-1] in self._words or self._stem.search(plain) is not None
 
 
 def _any_of(texts: Iterable[str]) -> re.Pattern[bytes]:

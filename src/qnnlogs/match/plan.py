@@ -56,7 +56,7 @@ def _from_a_rare_letter(literal: str) -> str:
 
 
 def _any_of(texts: Iterable[str]) -> bytes:
-    return b"|".join(re2.escape(text.encode()) for text in sorted(texts))
+    return bytes(re2.escape("\n".join(sorted(texts)).encode()).replace(b"\\\n", b"|"))
 
 
 def _unlike(starts: Iterable[str]) -> str:

@@ -69,14 +69,14 @@ class Shape:
 
 
 class Shapes(dict[bytes, Shape | None]):
-    """By template. None for a line that can tell nothing."""
+    """By template, with its line break. None for a line that can tell nothing."""
 
     def __init__(self, matcher: ExactMatcher, vocabulary: Vocabulary) -> None:
         self._matcher, self._vocabulary = matcher, vocabulary
         self.of_suspect = lru_cache(1 << 9)(self._of_suspect)
 
     def __missing__(self, template: bytes) -> Shape | None:
-        shape = _shape_of(template, self._matcher, self._vocabulary, is_suspect=False)
+        shape = _shape_of(template[:-1], self._matcher, self._vocabulary, is_suspect=False)
         if len(self) >= MOST_REMEMBERED:
             self.clear()
         if len(template) <= LONGEST_REMEMBERED:

@@ -13,6 +13,9 @@ from qnnlogs.parse.digits import mask_chunk
 
 MOST_REMEMBERED = 16 << 20  # bytes
 BYTES_TO_KEEP_A_LINE = 100  # beside its text
+DENSE_SHARE = 1 / 3  # with more lines passing than this, the scan saves nothing
+DENSE_SAMPLE = 1 << 17  # bytes
+CHUNKS_BETWEEN_PROBES = 32
 
 
 class Plan(NamedTuple):
@@ -25,16 +28,17 @@ class Plan(NamedTuple):
 
 
 class Survey(NamedTuple):
-    templates: list[bytes]  # each is as long as its line
+    templates: list[bytes]  # each is as long as its line, and ends in its line break
     starts: Sequence[int]
     numbers: Sequence[int]  # from 1 in each chunk
     line_count: int
 
 
 def every_line(chunk: bytes) -> Survey:
-    templates = mask_chunk(chunk).split(b"\n")[:-1]
-    starts = list(accumulate([len(template) + 1 for template in templates[:-1]], initial=0))
-    return Survey(templates, starts[: len(templates)], range(1, len(templates) + 1), len(templates))
+    lines = io.BytesIO(mask_chunk(chunk)).readlines()
+    return Survey(
+        lines, list(accumulate(map(len, lines), initial=0))[:-1], range(1, len(lines) + 1), len(lines)
+    )
 
 
 class Surveyor:
@@ -44,12 +48,23 @@ class Surveyor:
         self._through_next_find = _finder(plan.masked_pattern)
         self._find_exactly = _finder(plan.pattern)
         self._mask = NameMask(plan.words, plan.stems)
-        self._idle: set[bytes] = set()  # masked lines, with their line break, that cannot matter
+        self._idle: set[bytes] = set()  # masked lines that cannot matter
         self._templates: dict[bytes, bytes] = {}  # of the others
         self._by_digits: set[bytes] = set()  # those that matter only with certain digits
         self._remembered = 0
+        self._unscanned_chunks = 0
 
     def survey(self, chunk: bytes) -> Survey:
+        if self._unscanned_chunks:
+            self._unscanned_chunks -= 1
+            everything = every_line(chunk)
+            return everything._replace(templates=list(map(self._mask.apply, everything.templates)))
+        found = self._scan(chunk)
+        if len(chunk) >= DENSE_SAMPLE and len(found.starts) > found.line_count * DENSE_SHARE:
+            self._unscanned_chunks = CHUNKS_BETWEEN_PROBES
+        return found
+
+    def _scan(self, chunk: bytes) -> Survey:
         if self._remembered > MOST_REMEMBERED:
             self._idle, self._templates, self._by_digits, self._remembered = set(), {}, set(), 0
         masked = mask_chunk(chunk)
@@ -75,7 +90,7 @@ class Surveyor:
         while match := self._through_next_find(text, end):
             end = match.end()
             line = text[text.rfind(b"\n", 0, end - 1) + 1 : end]
-            self._templates[line] = self._mask.apply(line[:-1])
+            self._templates[line] = self._mask.apply(line)
             self._remembered += len(line)
             lines.remove(line)
             if not self._find_exactly(line):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
+from operator import attrgetter
 
 from qnnlogs.match.hit import Hit
 from qnnlogs.traces.placed import DEQUANTIZE, NODES, QUANTIZE
@@ -14,11 +15,12 @@ _MOST_MEMBERS = 1000
 
 def clearest(events: Iterable[Hit]) -> Iterator[Hit]:
     """One hit for each kind of event in a line: that of the signature with the most fixed text."""
-    for _, hits in groupby(events, key=lambda hit: hit.line):
-        # A signature that had to take in further lines may have run on into the next message.
-        ranked = sorted(hits, key=lambda hit: (-hit.end_line, hit.rule.signature.fixed))
-        by_kind = {hit.event: hit for hit in ranked}
-        yield from sorted(by_kind.values(), key=lambda hit: hit.column)
+    for _, of_line in groupby(events, key=attrgetter("line")):
+        if len(hits := list(of_line)) > 1:
+            # A signature that had to take in further lines may have run on into the next message.
+            hits.sort(key=lambda hit: (-hit.end_line, hit.rule.signature.fixed))
+            hits = sorted({hit.event: hit for hit in hits}.values(), key=attrgetter("column"))
+        yield from hits
 
 
 class NodeGroups:

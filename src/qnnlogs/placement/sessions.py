@@ -52,24 +52,24 @@ def _read_models(events: list[Hit], explanations: Explanations) -> list[_Model]:
     models = [_Model(Rejections(explanations))]
     groups = NodeGroups()
     for hit in filter(None, map(groups.complete, clearest(events))):
-        model = models[-1]
-        if hit.event == "backend-error":
+        model, event = models[-1], hit.event
+        if event == "backend-error":
             model.rejections.note_error(hit)
-        elif hit.event == "node-rejection":
+        elif event == "node-rejection":
             model.rejections.reject(hit)
-        elif hit.event == "rejected-nodes":
+        elif event == "rejected-nodes":
             model.rejections.reject_listed(hit)
-        elif hit.event == "node-accepted" or (hit.event == "group-member" and groups.has_passed):
+        elif event == "node-accepted" or (event == "group-member" and groups.has_passed):
             model.rejections.accept(hit)
-        elif hit.event == "inner-input":
+        elif event == "inner-input":
             model.inner_inputs[hit.values["tensor"]] = None
-        elif hit.event == "redone-on-cpu":
+        elif event == "redone-on-cpu":
             # After an error at run time, the session that failed is one that was ready before.
             next((item for item in reversed(models) if item.involves_qnn), model).is_redone = True
-        if hit.event in _COUNTING or hit.event == "node-accepted" or hit.values.get("by") == "partitioner":
+        if event in _COUNTING or event == "node-accepted" or hit.values.get("by") == "partitioner":
             model.counts.append(hit)
-        model.involves_qnn |= hit.event in ("node-group", "node-rejection") or "partitions" in hit.values
-        if hit.event == "session-ready":
+        model.involves_qnn |= event in ("node-group", "node-rejection") or "partitions" in hit.values
+        if event == "session-ready":
             models.append(_Model(Rejections(explanations)))
     return models
 
