@@ -9,8 +9,8 @@ SAMPLES = Path(__file__).parent.parent / "samples"
 MB = 1_000_000
 BLOCK_LINES = 60_000
 
-# Composed, in the proportions of a phone's own log: one line in six is an error or a warning, and some of
-# them hold words that the knowledge base looks for.
+# Composed, in the proportions of a phone's own log: one line in six is an error or a warning, some 3% hold
+# words that the knowledge base looks for, and hexadecimal ids make a quarter unlike all others.
 PHONE_LINES = [
     (30, "D", "PowerManagerService", "acquireWakeLockInternal: lock={n}, flags=0x{x}, tag=*job*/{app}"),
     (25, "I", "WifiService", "getConnectionInfo uid={n} rssi=-{d} linkSpeed={n} freq={n}"),
@@ -20,7 +20,8 @@ PHONE_LINES = [
     (15, "D", "BatteryService", "level:{d} scale:100 status:2 health:2 voltage:{n} temperature:{n}"),
     (0.5, "I", "ThermalEngine", "skin {d}.{d} °C, level {d} → {d}"),
     (10, "I", "{app}", "Background concurrent copying GC freed {n}({n}KB) AllocSpace objects, {d}% free"),
-    (6, "E", "QtiImsRadio", "Failed to get service instance slot{d}: error code {n}, retrying"),
+    (6, "E", "QtiImsRadio", "Failed to get service instance slot{d}: error code {d}, retrying"),
+    (0.7, "W", "NetworkStats", "poll gave error code {n}"),
     (6, "E", "CamX", "[ERROR][SENSOR ] camxsensornode.cpp:{n} ProcessRequest() Unable to apply request {n}"),
     (6, "W", "System", "A resource failed to call close. Cannot find buffer {x}; invalid argument"),
     (4, "E", "libc", "Access denied finding property \"vendor.debug.{x}\""),
@@ -31,11 +32,18 @@ PHONE_LINES = [
     (0.1, "E", "{app}", "dlopen failed: library \"libmagtsync.so\" not found"),
     (2.2, "D", "audioadsprpcd", "vendor/qcom/proprietary/adsprpc/src/apps_std_imp.c:381: "
      "apps_std_fopen_fd done for ./module{d}.so with fopen:{d}us, read:0us, fd 0x0 error_code 0x2"),
+    (1.2, "I", "audioadsprpcd", "vendor/qcom/proprietary/adsprpc/src/apps_std_imp.c:1132: "
+     "Successfully opened file /vendor/dsp/adsp/./module{d}.so"),
+    (0.1, "I", "ActivityManager", "Start proc {n}:{app}/u0a{d} for service {{{app}/{app}.Sync}}"),
     (0.1, "E", "sscrpcd", "vendor/qcom/proprietary/adsprpc/src/listener.c:{n}: Error 0x{d}: invoke failed"),
 ]  # fmt: skip
 
 # Composed in ONNX Runtime's wording: what a verbose log adds for each node of a model.
 ORT = "2026-12-01 10:14:02.123456789 [V:onnxruntime:"
+TENSOR = (
+    " name=/layer/{}_output_0 id=0 version=1 type=QNN_TENSOR_TYPE_NATIVE dataType=QNN_DATATYPE_FLOAT_32 rank=2"
+    " dimensions=(1 2048 ) quantizeParams: encodingDefinition=QNN_DEFINITION_UNDEFINED"
+)
 NODE_LINES = f"""{ORT}Default, qnn_backend_manager.cc:519 QnnLogging]  <V> Validating Op Config /layer/Add.
 
 {ORT}Default, qnn_backend_manager.cc:519 QnnLogging] Validating Input[0] of ID 1024.
@@ -44,6 +52,12 @@ NODE_LINES = f"""{ORT}Default, qnn_backend_manager.cc:519 QnnLogging]  <V> Valid
 
 {ORT}, qnn_execution_provider.cc:1713 LogNodeSupport] Validation PASSED for 1 nodes in OrtNodeUnit (Add) :
 \tOperator type: Add Node name: /layer/Add Node index: 1024
+
+{ORT}, qnn_model_wrapper.cc:557 CreateQnnNode] Qnn_OpConfig node name: /layer/Add package_name: qti.aisw
+ node_inputs:
+{TENSOR.format("Conv")}
+ node_outputs:
+{TENSOR.format("Add")}
 
 """
 REJECTION = f"""{ORT}, qnn_execution_provider.cc:1713 LogNodeSupport] Validation FAILED for 1 nodes in OrtNodeUnit (Sinh) :
@@ -73,7 +87,7 @@ def write_verbose_log(path: Path, size: int) -> None:
     text = "".join(sample.read_text("utf-8") for sample in sorted(SAMPLES.glob("lab/*verbose*")))
     text += NODE_LINES * 20 + REJECTION
     varying = re.compile(
-        r"(?<=[ `(\[\"])/\w+(?=/)|(?<=:\d\d\.)\d{6,}|(?<=0x)[0-9a-f]{8,}|(?<=ID )\d+|(?<=index: )\d+"
+        r"(?<=[ =`(\[\"])/\w+(?=/)|(?<=:\d\d\.)\d{6,}|(?<=0x)[0-9a-f]{8,}|(?<=ID )\d+|(?<=index: )\d+"
     )
     fixed, originals = varying.split(text), varying.findall(text)
     with path.open("w", encoding="utf-8") as log:
