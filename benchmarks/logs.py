@@ -41,8 +41,8 @@ PHONE_LINES = [
 # Composed in ONNX Runtime's wording: what a verbose log adds for each node of a model.
 ORT = "2026-12-01 10:14:02.123456789 [V:onnxruntime:"
 TENSOR = (
-    " name=/layer/{}_output_0 id=0 version=1 type=QNN_TENSOR_TYPE_NATIVE dataType=QNN_DATATYPE_FLOAT_32 rank=2"
-    " dimensions=(1 2048 ) quantizeParams: encodingDefinition=QNN_DEFINITION_UNDEFINED"
+    " name=/layer/{}_output_0 id=0 version=1 type=QNN_TENSOR_TYPE_NATIVE dataType=QNN_DATATYPE_FLOAT_32"
+    " rank=2 dimensions=(1 2048 ) quantizeParams: encodingDefinition=QNN_DEFINITION_UNDEFINED"
 )
 NODE_LINES = f"""{ORT}Default, qnn_backend_manager.cc:519 QnnLogging]  <V> Validating Op Config /layer/Add.
 

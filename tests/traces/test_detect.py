@@ -52,9 +52,9 @@ def test_text_in_no_encoding_is_taken_for_the_binary_profile(encoding):
 
 def test_a_trace_past_the_size_limit_is_read_in_part(monkeypatch):
     monkeypatch.setattr(detect, "MAX_TRACE_BYTES", len(ORT_CSV) // 2)
-    trace = read_trace(ORT_CSV.encode())
-    assert trace.warnings[0].startswith("Only the first")
-    assert trace.profile.ops[0].value == 6000
+    report = explain_text(ORT_CSV)
+    assert report.warnings[0].startswith("Only the first")
+    assert report.profile.ops[0].value == 6000
 
 
 @pytest.mark.parametrize("text", JSON_TRACES)

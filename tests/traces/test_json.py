@@ -117,9 +117,43 @@ def test_a_record_that_lacks_a_field_is_warned_of():
 @pytest.mark.parametrize("limit", ["MOST_VALUES", "MOST_RECORDS"])
 def test_reading_stops_at_a_limit_and_says_so(monkeypatch, limit):
     monkeypatch.setattr(document, limit, 2000)
-    trace = read_trace(ort_profile(SPLIT_NODES, runs=1000).encode())
-    assert 0 < trace.profile.providers[0].microseconds < 700 * 1000
+    refused = [(f"/act{number}/Sinh", *SINH[1:]) for number in range(3000)]
+    trace = read_trace(op_trace(2, refused).encode())
+    assert 0 < len(trace.messages) < 3000
     assert trace.warnings[0].startswith("Only the first 2,000")
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda text: text,
+        lambda text: text.replace("\n", ""),
+        lambda text: json.dumps(json.loads(text), indent=2),
+        lambda text: text[: len(text) // 2],
+        lambda text: text[:30_000] + "}{" + text[30_000:].replace('"dur":', '"dur"', 1),
+    ],
+    ids=["as written", "in one line", "indented", "cut off", "damaged"],
+)
+def test_a_long_profile_is_read_in_pieces_with_the_same_result(monkeypatch, saved):
+    data = saved(ort_profile(SPLIT_NODES, runs=100)).encode()
+    whole = read_trace(data)
+    events = list(whole.events)
+    monkeypatch.setattr(document, "PIECE_BYTES", 1000)
+    in_pieces = read_trace(data)
+    assert len(events) > 100
+    assert (in_pieces.profile, in_pieces.warnings, list(in_pieces.events)) == (
+        whole.profile,
+        whole.warnings,
+        events,
+    )
+
+
+def test_no_limit_on_values_cuts_a_long_profile_short(monkeypatch):
+    data = ort_profile(SPLIT_NODES, runs=1000).encode()
+    whole = read_trace(data)
+    monkeypatch.setattr(document, "PIECE_BYTES", 1000)
+    monkeypatch.setattr(document, "MOST_VALUES", 2000)
+    assert (read_trace(data).profile, read_trace(data).warnings) == (whole.profile, [])
 
 
 def test_deep_nesting_is_a_warning():

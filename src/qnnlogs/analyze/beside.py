@@ -7,7 +7,7 @@ from qnnlogs.read.decode import head_text, text_chunks
 from qnnlogs.read.inputs import expand, open_sources
 from qnnlogs.report import Profile
 from qnnlogs.runs.outside import Outside
-from qnnlogs.traces.detect import MAX_TRACE_BYTES, looks_like_trace, read_trace
+from qnnlogs.traces.detect import MAX_TRACE_BYTES, looks_like_trace, read_trace, up_to_the_limit
 from qnnlogs.traces.trace import Trace
 
 _SUFFIXES = (".json", ".csv", ".txt")
@@ -19,8 +19,8 @@ def add_traces(path: str, outside: Outside, warnings: list[str]) -> bool:
     for file in expand(path):
         for source in open_sources(file) if file.suffix.lower() in _SUFFIXES else ():
             if source.is_text and looks_like_trace(head_text(source)):
-                data = b"".join(text_chunks(source, warnings, line_limit=MAX_TRACE_BYTES + 1))
-                if trace := read_trace(data):
+                data, rest = up_to_the_limit(text_chunks(source, warnings, line_limit=MAX_TRACE_BYTES + 1))
+                if trace := read_trace(data, is_cut=bool(rest)):
                     traces[source.name] = trace
     for name, trace in traces.items():
         _add(name, trace, outside)

@@ -18,7 +18,13 @@ from qnnlogs.read.inputs import Source
 from qnnlogs.report import Report
 from qnnlogs.runs.attempts import Collector
 from qnnlogs.runs.outside import Outside
-from qnnlogs.traces.detect import MAX_TRACE_BYTES, looks_like_trace, read_trace, refuse_binary
+from qnnlogs.traces.detect import (
+    MAX_TRACE_BYTES,
+    looks_like_trace,
+    read_trace,
+    refuse_binary,
+    up_to_the_limit,
+)
 from qnnlogs.traces.trace import Trace
 
 Progress = Callable[[int], None]
@@ -83,13 +89,13 @@ class Analysis:
     def _try_as_trace(self, source: Source) -> Iterator[bytes]:
         """Sets `trace`, or else returns the chunks, to be read as a log."""
         chunks = text_chunks(source, self.warnings, line_limit=MAX_TRACE_BYTES + 1)
-        data = bytearray()
-        for chunk in chunks:
-            data += chunk
-            if len(data) > MAX_TRACE_BYTES:
-                break
-        self.trace = read_trace(bytes(data))
-        return iter(()) if self.trace else chain([bytes(data)], chunks)
+        data, rest = up_to_the_limit(chunks)
+        self.trace = read_trace(data, is_cut=bool(rest))
+        return (
+            iter(())
+            if self.trace
+            else whole_lines(chain([data, rest], chunks), MAX_TRACE_BYTES + 1, self.warnings)
+        )
 
     def _add_trace(self, trace: Trace) -> Iterator[Line]:
         self._has_text = True

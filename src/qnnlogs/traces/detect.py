@@ -1,6 +1,8 @@
 """Tells a trace from a log by its content. A reader is imported only for a file of its format."""
 
+import io
 import re
+from collections.abc import Iterator
 from importlib import import_module
 
 from qnnlogs.errors import NotTextError
@@ -38,16 +40,27 @@ def refuse_binary(raw_head: bytes, name: str = "the input") -> None:
         )
 
 
-def read_trace(data: bytes) -> Trace | None:
-    """The trace in a whole file of clean UTF-8, or None if it should be read as a log."""
+def up_to_the_limit(chunks: Iterator[bytes]) -> tuple[bytes, bytes]:
+    """The text as far as a trace is read, held only once, and the rest of the last chunk that was taken."""
+    data = io.BytesIO()
+    for chunk in chunks:
+        room = MAX_TRACE_BYTES - data.tell()
+        data.write(memoryview(chunk)[:room])
+        if len(chunk) > room:
+            return data.getvalue(), chunk[room:]
+    return data.getvalue(), b""
+
+
+def read_trace(data: bytes, *, is_cut: bool = False) -> Trace | None:
+    """The trace in a file of clean UTF-8, or None if it should be read as a log."""
     name = _reader_name(data[:_HEAD_BYTES])
     if name is None:
         return None
-    body = _without_wrapping(data[:MAX_TRACE_BYTES])
-    if re.match(rb"\s*[\[{]", body):
+    body = _without_wrapping(data)
+    if b"\\" in body and re.match(rb"\s*[\[{]", body):
         body = re.sub(_ESCAPED_CONTROL, lambda found: found[1] or b"?", body)
     trace: Trace | None = import_module(f"qnnlogs.traces.{name}").read(body)
-    if trace and len(data) > MAX_TRACE_BYTES:
+    if trace and is_cut:
         trace.warnings.insert(0, f"Only the first {MAX_TRACE_BYTES >> 20} MB of the trace were read.")
     return trace
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Annotated, Any, TypeVar
 
 from pydantic import Field, ValidationError
@@ -14,6 +15,9 @@ from qnnlogs.report import Model
 MOST_VALUES = 2_000_000
 MOST_RECORDS = 100_000
 
+PIECE_BYTES = 1 << 20
+
+_LIST_OF_RECORDS = re.compile(rb'\s*\[\s*(\{\s*"\w+")')
 _BLOCK = 1 << 14
 _MOST_FULL_MISSES = 40
 
@@ -28,7 +32,28 @@ class Document:
         self._offset, self._line = 0, 1
         self._notices: list[str] = []
         self._skipped = self._misses = 0
-        self.root = self._parse(data.rstrip())  # reading ends even a cut string with a line break
+
+    @cached_property
+    def root(self) -> Any:
+        return self._parse(self._data.rstrip())  # reading ends even a cut string with a line break
+
+    def long_list(self, key: str) -> Iterator[Any]:
+        """The items of the list that the document is, parsed a piece at a time, or else of the one at `key`."""
+        data = self._data
+        if not (opening := _LIST_OF_RECORDS.match(data)):
+            items = self.root if isinstance(self.root, list) else self.at(key)
+            yield from items if isinstance(items, list) else ()
+            return
+        start, next_record = opening.start(1), re.compile(rb",\s*(?=%b)" % re.escape(opening[1]))
+        while cut := next_record.search(data, start + PIECE_BYTES):
+            try:
+                items = from_json(b"[%b]" % data[start : cut.start()], allow_inf_nan=True)
+            except ValueError:
+                break
+            yield from items
+            start = cut.end()
+        # The lines before it stay as empty ones, so that a fault is reported on its own line.
+        yield from self._parse(b"[" + b"\n" * data.count(b"\n", 0, start) + data[start:].rstrip()) or ()
 
     @property
     def is_whole(self) -> bool:

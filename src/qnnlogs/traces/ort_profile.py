@@ -8,7 +8,7 @@ from itertools import takewhile
 from qnnlogs.kb.words import words
 from qnnlogs.report import Event, Model, Placement, Profile, ProviderTime
 from qnnlogs.traces.costs import OpCosts, share
-from qnnlogs.traces.document import Count, Document
+from qnnlogs.traces.document import MOST_RECORDS, Count, Document
 from qnnlogs.traces.placed import DEQUANTIZE, QUANTIZE, extent, own_name, partition_measures
 from qnnlogs.traces.series import Series, note_time
 from qnnlogs.traces.trace import Measure, Trace
@@ -50,38 +50,47 @@ class _Node:
 
 def read(data: bytes) -> Trace | None:
     document = Document(data)
-    events = document.root if isinstance(document.root, list) else document.at("traceEvents")
-    records = [(document.line_of(record.name), record) for record in document.records(_Record, events)]
-    if not records:
-        return None
     nodes: dict[str, _Node] = {}
     setup: dict[str, Series] = {}
     runs: dict[str, Series] = {}
-    for line, record in records:
+    warnings: list[str] = []
+    line = 0
+    for line, record in _records(document):
         if name := record.node:
+            if len(nodes) == MOST_RECORDS and name not in nodes:
+                warnings.append(f"Only the first {MOST_RECORDS:,} nodes of the profile were read.")
+                break
             node = nodes.setdefault(name, _Node(name, record.args.op_name, record.args.provider, line))
             node.microseconds += record.dur
         elif record.name in _SETUP_LABELS:
             note_time(setup, _SETUP_LABELS[record.name], line, record.dur)
         elif record.name == _WORDS["run"]:
             note_time(runs, "First run", line, record.dur)
+    if not line:
+        return None
     stages = [series.total(label) for label, series in setup.items()]
     stages += [stage for label, series in runs.items() for stage in series.first_and_later(label)]
     ran = list(nodes.values())
     uses_qnn = any(node.is_partition for node in ran)
     trace = Trace(
         "ONNX Runtime profile",
-        events=_events(records),
+        events=_events(Document(data)),
         facts={"runtime": "onnxruntime"},
         profile=Profile(stages=stages, ops=_costs(ran).slowest_first(), providers=_providers(ran)),
         proves_npu=uses_qnn and bool(runs),
         qualcomm=uses_qnn,
-        warnings=document.warnings(),
+        warnings=warnings + document.warnings(),
     )
     # Only a whole run shows every node, and another vendor's accelerator is no fallback.
     if runs and ran and (uses_qnn or all(node.provider == _CPU for node in ran)):
         trace.placement, trace.measures = _placement(ran)
     return trace
+
+
+def _records(document: Document) -> Iterator[tuple[int, _Record]]:
+    for item in document.long_list("traceEvents"):
+        if record := document.record(_Record, item):
+            yield document.line_of(record.name), record
 
 
 def _costs(nodes: list[_Node]) -> OpCosts:
@@ -128,8 +137,8 @@ def _placement(nodes: list[_Node]) -> tuple[Placement, list[Measure]]:
     return placement, measures
 
 
-def _events(records: list[tuple[int, _Record]]) -> Iterator[Event]:
-    for line, record in records:
+def _events(document: Document) -> Iterator[Event]:
+    for line, record in _records(document):
         fields: dict[str, str | int | float] = {
             "name": record.node or record.name,
             "value": record.dur,
