@@ -1,5 +1,6 @@
 """Seeded logs for the speed benchmark."""
 
+import json
 import random
 import re
 from pathlib import Path
@@ -107,6 +108,30 @@ def write_refusals(path: Path, size: int) -> None:
     with path.open("w", encoding="utf-8") as log:
         while log.tell() < size:
             log.write(REJECTION.replace("layer", "".join(chance.choices(ascii_lowercase, k=8))))
+
+
+def write_profile(path: Path, size: int) -> None:
+    """ONNX Runtime's JSON profile of 500 nodes, run again and again."""
+    shapes = {"input_type_shape": [{"float": [1, 8, 8, 4]}], "output_type_shape": [{"float": [1, 8, 8, 4]}]}
+    records = [
+        {
+            "cat": "Node",
+            "pid": 1,
+            "tid": 1,
+            "dur": 45,
+            "ts": node,
+            "ph": "X",
+            "name": f"/act{node}_kernel_time",
+        }
+        | {"args": {"op_name": "Sinh", "provider": "CPUExecutionProvider", **shapes}}
+        for node in range(500)
+    ]
+    run = "".join(f"{json.dumps(record)},\n" for record in records)
+    with path.open("w", encoding="utf-8") as log:
+        log.write("[\n")
+        while log.tell() < size:
+            log.write(run)
+        log.write('{"cat": "Session", "dur": 22500, "name": "model_run"}\n]\n')
 
 
 def write_short_log(path: Path) -> None:

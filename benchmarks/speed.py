@@ -3,19 +3,22 @@
     python benchmarks/speed.py [--ten-times] [--folder DIR] [LOG ...]
 
 It needs `rg` on the PATH, and exits with 1 when a figure misses its goal. Each LOG is timed as well.
+Install the package again after a change in kb/, or the first run has to compile it.
 """
 
 import argparse
 import os
 import random
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from logs import MB, write_logcat, write_refusals, write_short_log, write_verbose_log
+from logs import MB, write_logcat, write_profile, write_refusals, write_short_log, write_verbose_log
 
 from qnnlogs.kb.load import load_knowledge
 
@@ -34,10 +37,13 @@ class Cost:
     megabytes: float
 
 
-def measure(commands: dict[str, list[str]], rounds: int) -> dict[str, Cost]:
+def measure(
+    commands: dict[str, list[str]], rounds: int, before_each_round: Callable[[], None] = lambda: None
+) -> dict[str, Cost]:
     """The best of several rounds. The commands take turns, so that they meet the same load."""
     costs: dict[str, list[Cost]] = {name: [] for name in commands}
     for _ in range(rounds):
+        before_each_round()
         for name, command in commands.items():
             costs[name].append(_run(command))
     return {name: min(found) for name, found in costs.items()}
@@ -86,28 +92,36 @@ def main(folder: Path, ten_times: bool, own_logs: list[Path]) -> int:
 
     def times_ripgrep(work: str, path: Path) -> float:
         ripgrep = ["rg", "-c", "-i", "-F", "-f", str(fragments), str(path)]
-        costs = measure({"ripgrep": ripgrep, "qnnlogs": [*EXPLAIN, str(path)]}, 3)
+        costs = measure({"ripgrep": ripgrep, "qnnlogs": [*EXPLAIN, str(path)]}, 5)
         show(work, costs, "ripgrep", path.stat().st_size)
         peaks.append(costs["qnnlogs"].megabytes)
         return costs["qnnlogs"].seconds / costs["ripgrep"].seconds
 
     write_short_log(log)
-    costs = measure({"python -c pass": [sys.executable, "-c", "pass"], "qnnlogs": ours}, 20)
-    show("100 lines", costs, "python -c pass", 0)
+    first_run = ["env", f"QNNLOGS_CACHE={folder / 'cache'}", *ours]
+    commands = {"python -c pass": [sys.executable, "-c", "pass"], "qnnlogs": ours, "first run": first_run}
+    costs = measure(
+        commands, 20, before_each_round=lambda: shutil.rmtree(folder / "cache", ignore_errors=True)
+    )
+    show("100 lines", {name: costs[name] for name in ("python -c pass", "qnnlogs")}, "python -c pass", 0)
     met["start-up"] = costs["qnnlogs"].seconds <= 20 * costs["python -c pass"].seconds
-
-    costs |= measure({"first run": ["env", f"QNNLOGS_CACHE={folder / 'cache'}", *ours]}, 1)
     show("With an empty cache", {name: costs[name] for name in ("qnnlogs", "first run")}, "qnnlogs", 0)
     met["first run"] = costs["first run"].seconds <= 1.5 * costs["qnnlogs"].seconds
 
+    def note_memory(work: str, write: Callable[[Path, int], None], size: int) -> None:
+        write(log, size)
+        costs = measure({"qnnlogs": ours}, 1)
+        show(work, costs, "qnnlogs", size)
+        peaks.append(costs["qnnlogs"].megabytes)
+
+    note_memory("60 MB JSON profile", write_profile, 60 * MB)
+    if ten_times:
+        note_memory("The same at ten times the size", write_profile, 600 * MB)
     for work, write, size, goal in LARGE_LOGS:
         write(log, size)
         met[work] = times_ripgrep(work, log) <= goal
         if ten_times:
-            write(log, 10 * size)
-            costs = measure({"qnnlogs": ours}, 1)
-            show("The same at ten times the size", costs, "qnnlogs", 10 * size)
-            peaks.append(costs["qnnlogs"].megabytes)
+            note_memory("The same at ten times the size", write, 10 * size)
     met["memory"] = max(peaks) <= MEMORY_LIMIT
     for path in own_logs:
         times_ripgrep(path.name, path)

@@ -14,8 +14,8 @@ from qnnlogs.resources import SAMPLE_DIR
 PACKAGE = Path(qnnlogs.__file__).parent
 # A module imports only from its own part of the package, or from a lower layer.
 LAYERS = [
-    {"errors", "resources", "cache"},
-    {"report", "options"},
+    {"errors", "resources"},
+    {"report", "options", "cache"},
     {"read"},
     {"parse", "redact"},
     {"kb"},
@@ -62,7 +62,7 @@ def test_explain_leaves_the_heavy_packages_unimported():
         subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()[-1].split()
     )
     assert "pydantic" in imported
-    assert not {"textual", "lark", "sqlite_utils", "httpx", "re2", "rich"} & set(imported)
+    assert not {"textual", "lark", "sqlite_utils", "httpx", "subprocess", "rich"} & set(imported)
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ def ready_made(name: str, inputs: Files, build: Callable[[], Any], stamp: str = 
                 content += zlib.crc32(file.read(), zlib.crc32(os.fsencode("/".join(place))))
         if (data := _read(READY_DIR / name, str(content))) is _MISSING:
             data = build()
-        if into := os.environ.get("QNNLOGS_READY_MADE_INTO"):  # set by hatch_build.py
+        if into := os.environ.get("QNNLOGS_READY_MADE_INTO"):  # set by scripts/build_hook.py
             _write(Path(into, name), str(content), data)
         return data
 

@@ -8,5 +8,5 @@ _ROOT = _PACKAGE / "data" if (_PACKAGE / "data").is_dir() else _PACKAGE.parent.p
 KB_DIR = _ROOT / "kb"
 GRAMMAR_DIR = _ROOT / "grammars"
 SAMPLE_DIR = _ROOT / "samples"
-READY_DIR = _PACKAGE / "ready"  # what hatch_build.py has compiled out of the first two
+READY_DIR = _PACKAGE / "ready"  # what scripts/build_hook.py has compiled
 SCENARIO_DIR = _ROOT / "tests" / "lab" / "scenarios"  # only in a checkout

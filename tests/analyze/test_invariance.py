@@ -1,24 +1,16 @@
-"""Neither the scanner, nor chunk borders, nor noise, nor a prefix changes a diagnosis."""
-
-import random
+"""Neither noise, nor a prefix, nor wrapping changes a diagnosis."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qnnlogs
-from qnnlogs.analyze.pipeline import Analysis
-from qnnlogs.kb.load import load_knowledge
-from qnnlogs.options import Options
-from qnnlogs.parse.window import windows
 from qnnlogs.render import markdown, text
-from qnnlogs.render.json_line import json_line
 from qnnlogs.render.layout import Screen
 from qnnlogs.resources import SAMPLE_DIR
 
 SAMPLE = (SAMPLE_DIR / "logcat.txt").read_text("utf-8").splitlines()
 NOISE = "12-01 10:14:00.{0:03}   {0:3}   {0:3} E Battery : Failed to open gauge {0}: Permission denied (13)"
-SCANNERS = ["portable", "native"]
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=25)
 
 
@@ -28,41 +20,6 @@ def answer(report):
 
 def answer_for(lines):
     return answer(qnnlogs.explain_text("\n".join(lines) + "\n"))
-
-
-def read_all(lines, scanner, lines_per_chunk):
-    """Every hit, and the report."""
-    starts = range(0, len(lines), lines_per_chunk)
-    chunks = [
-        "".join(f"{line}\n" for line in lines[start : start + lines_per_chunk]).encode() for start in starts
-    ]
-    analysis = Analysis("log", load_knowledge(), Options(scanner=scanner))
-    read = [line for window in windows(chunks) for line in analysis.add(window)]
-    hits = [
-        (hit.rule.owner, hit.line, hit.end_line, hit.values, hit.similar)
-        for line in read
-        for hit in line.hits
-    ]
-    return hits, analysis.report()
-
-
-@pytest.fixture(scope="module")
-def every_example():
-    """A log that has all examples of the knowledge base, between lines of other programs."""
-    chance = random.Random(0)
-    lines = [NOISE.format(number % 1000) for number in range(100)]
-    for entry in load_knowledge().entries.values():
-        for example in entry.examples:
-            lines += [*example.split("\n"), NOISE.format(chance.randrange(1000))]
-    return lines, read_all(lines, "off", len(lines))
-
-
-@pytest.mark.parametrize("scanner", SCANNERS)
-@pytest.mark.parametrize("lines_per_chunk", [1, 37, 100_000])
-def test_each_scanner_finds_what_trying_every_line_finds(every_example, scanner, lines_per_chunk):
-    lines, unfiltered = every_example
-    assert len(unfiltered[0]) > 1000
-    assert read_all(lines, scanner, lines_per_chunk) == unfiltered
 
 
 @seeded
@@ -108,10 +65,3 @@ def test_any_text_gives_a_report_or_a_clear_refusal_and_no_control_code(parts):
         return
     shown = text.render(report, Screen(), everything=True) + markdown.render(report, everything=True)
     assert not any(character < " " and character not in "\n\t" for character in shown)
-
-
-def test_a_file_that_is_read_ahead_gives_the_same_report(tmp_path, monkeypatch, every_example):
-    (path := tmp_path / "log").write_text("\n".join(every_example[0] * 10), "utf-8")
-    plain = qnnlogs.explain(path)
-    monkeypatch.setattr("qnnlogs.analyze.pipeline.WORTH_A_THREAD", 0)
-    assert qnnlogs.explain(path) == plain == qnnlogs.Report.model_validate_json(json_line(plain))

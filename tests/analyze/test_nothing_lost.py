@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import qnnlogs
-from qnnlogs.cache import cached
+from qnnlogs.cache import cached, ready_made
 from qnnlogs.kb.load import load_knowledge
 from qnnlogs.redact import redact_text
 from qnnlogs.resources import SAMPLE_DIR
@@ -100,6 +100,20 @@ def test_a_damaged_cache_is_built_again(tmp_path, monkeypatch):
     [file] = tmp_path.iterdir()
     file.write_bytes(file.read_bytes().replace(b"stub", b"skel"))
     assert cached("x", "stamp", lambda: "built again") == "built again"
+
+
+def test_what_a_wheel_carries_is_used_only_while_its_files_are_unchanged(tmp_path, monkeypatch):
+    (entry := tmp_path / "entry.toml").write_text("stub")
+    monkeypatch.setattr("qnnlogs.cache.READY_DIR", tmp_path / "ready")
+    with monkeypatch.context() as building:
+        building.setenv("QNNLOGS_READY_MADE_INTO", str(tmp_path / "ready"))
+        assert ready_made("x", [entry], lambda: "from the wheel") == "from the wheel"
+    monkeypatch.setenv("QNNLOGS_CACHE", str(tmp_path / "empty"))
+    entry.write_text("stub")  # as an installer does
+    assert ready_made("x", [entry], lambda: "built") == "from the wheel"
+    entry.write_text("skel")
+    monkeypatch.setenv("QNNLOGS_CACHE", str(tmp_path / "also empty"))
+    assert ready_made("x", [entry], lambda: "built") == "built"
 
 
 def test_several_writers_share_a_new_database(run_qnnlogs, tmp_path):

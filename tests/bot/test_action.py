@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -27,6 +28,12 @@ def run_last_step(github, inputs):
     variables |= {name: expressions[expression] for name, expression in step["env"].items()}
     command = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", step["run"]]
     return subprocess.run(command, env=variables, capture_output=True, encoding="utf-8", check=True)
+
+
+def test_the_action_installs_what_the_build_needs():
+    build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
+    needed = build["targets"]["wheel"]["hooks"]["custom"]["dependencies"]
+    assert f"hatchling {' '.join(needed)}\n" in ACTION["runs"]["steps"][-2]["run"]
 
 
 def test_the_inputs_reach_the_bot(github):

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import qnnlogs
+from qnnlogs import explain_text
 from qnnlogs.errors import InputError
 from qnnlogs.traces import detect
 from qnnlogs.traces.detect import looks_like_trace, read_trace, refuse_binary

@@ -20,13 +20,19 @@ def similar_hits(line: Line, exact: ExactMatcher, knowledge: Knowledge) -> list[
     matcher = _matcher(knowledge)
     hits = [hit for hit in _respelled_hits(line, exact, matcher) if hit.rule.owner not in owners]
     owners |= {hit.rule.owner for hit in hits}
-    for likeness in matcher.find(_ADDRESS.sub("0", line.record.full_message[:LONGEST_TEXT])):
+    for likeness in matcher.find(_ADDRESS.sub("0", _without_node(line)[:LONGEST_TEXT])):
         rule = likeness.rule
         # Beside another match, only the whole of a more telling message adds anything.
         if not owners or (likeness.alignment.is_whole and rule.kind == "fault" and rule.owner not in owners):
             scope = rule.scope if likeness.is_strong else "generic"
             hits.append(Hit(rule, line.number, line.number, line.text, dict(likeness.values), 0, scope, True))
     return hits
+
+
+def _without_node(line: Line) -> str:
+    """A node's name is no wording either, and a model may bring thousands."""
+    node = next((hit.values["node"] for hit in line.hits if "/" in hit.values.get("node", "")), None)
+    return line.record.full_message.replace(node, "0") if node else line.record.full_message
 
 
 def _respelled_hits(line: Line, exact: ExactMatcher, matcher: SimilarMatcher) -> list[Hit]:

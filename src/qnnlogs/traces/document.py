@@ -38,7 +38,7 @@ class Document:
         return self._parse(self._data.rstrip())  # reading ends even a cut string with a line break
 
     def long_list(self, key: str) -> Iterator[Any]:
-        """The items of the list that the document is, parsed a piece at a time, or else of the one at `key`."""
+        """The items of a document that is a list, parsed a piece at a time, or else those under `key`."""
         data = self._data
         if not (opening := _LIST_OF_RECORDS.match(data)):
             items = self.root if isinstance(self.root, list) else self.at(key)

@@ -1,4 +1,4 @@
-"""Compiles the knowledge base and the grammars while the package is built, so that no first run has to."""
+"""Compiles the knowledge base and the grammars while the package is built, so no first run has to."""
 
 import os
 import subprocess
@@ -31,7 +31,7 @@ class ReadyMade(BuildHookInterface):
                 "QNNLOGS_CACHE": empty_cache,
                 "QNNLOGS_READY_MADE_INTO": str(source / "qnnlogs" / "ready"),
             }
-            subprocess.run(
-                [sys.executable, "-B", "-c", PROGRAM, source], env=os.environ | settings, check=True
-            )
+            built = subprocess.run([sys.executable, "-B", "-c", PROGRAM, source], env=os.environ | settings)
+        if built.returncode:  # only speed depends on it
+            self.app.display_warning("qnnlogs will compile its knowledge base in its first run instead.")
         build_data["artifacts"].append("/src/qnnlogs/ready")
