@@ -63,7 +63,7 @@ NODE_LINES = f"""{ORT}Default, qnn_backend_manager.cc:519 QnnLogging]  <V> Valid
 """
 REJECTION = f"""{ORT}, qnn_execution_provider.cc:1713 LogNodeSupport] Validation FAILED for 1 nodes in OrtNodeUnit (Sinh) :
 \tOperator type: Sinh Node name: /layer/Sinh Node index: 1024
-\tREASON : Operators of type `Sinh` are not supported by QNN EP.
+\tREASON : Operators of type `Sinh` are not supported by QNN EP.Sinh node `/layer/Sinh` will not be assigned to QNN EP.
 
 """  # noqa: E501
 
@@ -103,7 +103,7 @@ def write_verbose_log(path: Path, size: int) -> None:
 
 
 def write_refusals(path: Path, size: int) -> None:
-    """Some 50,000 refused nodes in 16 MB, whose names differ in letters as a real model's do."""
+    """Some 45,000 refused nodes in 16 MB, whose names differ in letters as a real model's do."""
     chance = random.Random(4)
     with path.open("w", encoding="utf-8") as log:
         while log.tell() < size:

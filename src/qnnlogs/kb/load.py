@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -64,6 +64,13 @@ class Knowledge:
     markers: dict[str, str] = field(default_factory=dict)  # each marker's JSON
     folders: dict[str, Path] = field(default_factory=dict)  # where each entry and marker came from
     problems: list[str] = field(default_factory=list)  # files that were left out, and why
+    stamp: str = ""  # it changes when any of the files does
+
+    def derived(self, module: str, build: Callable[[], Any]) -> Any:
+        """Plain data that the module with this file works out of all of it, kept from run to run."""
+        name = " ".join([module, *map(str, dict.fromkeys(self.folders.values()))])
+        code = sorted([*Path(module).parent.glob("*.py"), *GRAMMAR_DIR.iterdir()])
+        return cached(name, self.stamp + stamp_of(code), build)
 
 
 def load_knowledge(folders: Iterable[str | os.PathLike[str]] = ()) -> Knowledge:
@@ -94,6 +101,7 @@ def _load(folders: tuple[tuple[Path, tuple[str, ...], str], ...]) -> Knowledge:
         markers={name: text for data in loaded.values() for name, text in data["markers"].items()},
         folders={name: path for name, (_, path) in owners.items()},
         problems=[problem for data in loaded.values() for problem in data["problems"]],
+        stamp="".join(stamp for _, _, stamp in folders),
     )
 
 

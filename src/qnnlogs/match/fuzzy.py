@@ -6,15 +6,15 @@ and other words in the place of only a few of a long one.
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import islice
 
 from qnnlogs.kb import terms
+from qnnlogs.kb.load import Knowledge
 from qnnlogs.kb.rule import Rule
-from qnnlogs.kb.vocabulary import Vocabulary
 from qnnlogs.match.fuzzy_words import LEAST_SHARE_KEPT, LONG_PHRASE, Alignment, Phrase, Tone, Word, align
 from qnnlogs.parse.digits import masked
 
@@ -32,6 +32,10 @@ _EXACT_WORD = re.compile(r"^\d|\.|\d$")
 _CODE = re.compile(r"\b(?:0x[0-9a-f]+|\d{3,})\b", re.IGNORECASE)
 
 
+# Each word's stem, the rules that have each stem, how many stems each rule has, and the words to mend to.
+_Index = tuple[dict[str, str], dict[str, list[int]], list[int], list[str]]
+
+
 @dataclass(frozen=True, slots=True)
 class Likeness:
     rule: Rule
@@ -46,38 +50,39 @@ class Likeness:
 
 
 class SimilarMatcher:
-    def __init__(self, rules: list[Rule], vocabulary: Vocabulary) -> None:
-        self._vocabulary = vocabulary
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._vocabulary = vocabulary = knowledge.vocabulary
         self._tones = (
             dict.fromkeys(vocabulary.negative, Tone.NEGATIVE)
             | dict.fromkeys(vocabulary.error, Tone.ERROR)
             | dict.fromkeys(vocabulary.positive, Tone.POSITIVE)
         )
         self._pointed = frozenset(map(_stem, vocabulary.pointed | vocabulary.essential))
-        self._rules = [rule for rule in rules if rule.purpose == "match"]
-        self._stem_of = {word: word for word in (*self._tones, *vocabulary.filler)}
-        without_stem = set(self._stem_of)
-        self._by_stem: defaultdict[str, list[int]] = defaultdict(list)
-        self._sizes: list[int] = []
-        for index, rule in enumerate(self._rules):
-            words = set(_WORD.findall(masked(rule.signature.wording.lower()))) - without_stem - {"\n"}
-            stems = {self._stem_of.get(word) or self._stem_of.setdefault(word, _stem(word)) for word in words}
-            self._sizes.append(len(stems))
-            for stem in stems:
-                self._by_stem[stem].append(index)
-        for rule in self._rules:
-            for _, choices in rule.signature.required:
-                self._stem_of |= {
-                    word: _stem(word)
-                    for word in _PLAIN_WORD.findall(choices.lower())
-                    if word not in self._stem_of
-                }
-        self._spellings = [word for word in self._stem_of if not _EXACT_WORD.search(word)]
+        self._rules = [rule for rule in knowledge.rules if rule.purpose == "match"]
+        index: _Index = knowledge.derived(__file__, self._index)
+        self._stem_of, self._by_stem, self._sizes, self._spellings = index
         self._phrase = lru_cache(None)(self._make_phrase)
         self._word = lru_cache(1 << 14)(self._read_word)
         self._mended = lru_cache(1 << 14)(self._mend)
         self._typos = lru_cache(1 << 12)(self._find_typos)
         self._alignments = lru_cache(1 << 12)(self._align)
+
+    def _index(self) -> _Index:
+        stem_of = {word: word for word in (*self._tones, *self._vocabulary.filler)}
+        without_stem = {*stem_of, "\n"}
+        by_stem: dict[str, list[int]] = {}
+        sizes: list[int] = []
+        for index, rule in enumerate(self._rules):
+            words = set(_WORD.findall(masked(rule.signature.wording.lower()))) - without_stem
+            stems = {stem_of.get(word) or stem_of.setdefault(word, _stem(word)) for word in words}
+            sizes.append(len(stems))
+            for stem in stems:
+                by_stem.setdefault(stem, []).append(index)
+        for rule in self._rules:
+            for _, choices in rule.signature.required:
+                for word in _PLAIN_WORD.findall(choices.lower()):
+                    stem_of.setdefault(word, _stem(word))
+        return stem_of, by_stem, sizes, [word for word in stem_of if not _EXACT_WORD.search(word)]
 
     def respelled(self, text: str) -> list[str]:
         """The text with one mistyped word put right, in each way that is one slip of the finger away."""

@@ -56,4 +56,4 @@ def _respelled_hits(line: Line, exact: ExactMatcher, matcher: SimilarMatcher) ->
 
 @lru_cache(maxsize=2)
 def _matcher(knowledge: Knowledge) -> SimilarMatcher:
-    return SimilarMatcher(knowledge.rules, knowledge.vocabulary)
+    return SimilarMatcher(knowledge)

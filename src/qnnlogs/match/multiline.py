@@ -33,6 +33,7 @@ class Neighbours:
     window: Window
     start: int
     end: int
+    _nearby: list[str] | None = None
 
     def above(self, count: int) -> list[str]:
         return self.window.lines_before(self.start, count)
@@ -113,19 +114,21 @@ class Neighbours:
         for signature in hit.rule.nearby:
             if values.keys() >= signature.names:
                 continue
-            for line in self._outwards(hit.text):
-                if signature.may_match(masked(line).lower()) and (
-                    match := self.matcher.search(signature, line)
-                ):
-                    values = signature.values(match) | values
-                    break
+            for lines in self._outwards(hit.text):
+                if signature.may_match(masked("\n".join(lines)).lower()):
+                    matches = (self.matcher.search(signature, line) for line in lines if line)
+                    if match := next(filter(None, matches), None):
+                        values = signature.values(match) | values
+                        break
         return values
 
-    def _outwards(self, text: str) -> Iterator[str]:
-        yield text
-        yield from filter(None, (*self.below(1), *self.above(1)))
-        sides = zip_longest(self.below(NEARBY_LINES)[1:], self.above(NEARBY_LINES)[1:])
-        yield from filter(None, chain.from_iterable(sides))
+    def _outwards(self, text: str) -> Iterator[list[str]]:
+        """The line itself, which mostly has the values, and then those around it, nearest first."""
+        yield [text]
+        if self._nearby is None:
+            sides = zip_longest(self.below(NEARBY_LINES), self.above(NEARBY_LINES), fillvalue="")
+            self._nearby = list(chain.from_iterable(sides))
+        yield self._nearby
 
 
 def _is_link(line: str) -> bool:

@@ -20,6 +20,10 @@ RAREST_FIRST = "zqjxkwybvf_ghu"
 
 
 def plan_survey(knowledge: Knowledge) -> Plan:
+    return Plan(*knowledge.derived(__file__, lambda: tuple(_plan(knowledge))))
+
+
+def _plan(knowledge: Knowledge) -> Plan:
     signatures = {rule.signature for rule in knowledge.rules}
     wordings = knowledge.vocabulary.wordings()
     everything = " ".join([*(signature.text for signature in signatures), *wordings])

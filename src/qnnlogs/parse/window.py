@@ -25,7 +25,7 @@ class Window:
             text = self.chunk[start - REACH : start]
         else:
             text = self.before[start - REACH :] + self.chunk[:start]
-        return [line.decode(errors="replace") for line in text.rsplit(b"\n", count + 1)[-2:0:-1]]
+        return _decoded(text.rsplit(b"\n", count + 1)[-2:0:-1])
 
     def line_above(self, start: int) -> "Window | None":
         """The line above the one that begins at `start`, as a chunk of its own, unless it is empty."""
@@ -40,7 +40,11 @@ class Window:
         text = self.chunk[end + 1 : end + 1 + REACH]
         if len(text) < REACH:
             text += self.after[: REACH - len(text)]
-        return [line.decode(errors="replace") for line in text.split(b"\n", count)[:-1]]
+        return _decoded(text.split(b"\n", count)[:-1])
+
+
+def _decoded(lines: list[bytes]) -> list[str]:
+    return b"\n".join(lines).decode(errors="replace").split("\n") if lines else []
 
 
 def windows(chunks: Iterable[bytes]) -> Iterator[Window]:
