@@ -31,7 +31,8 @@ def choose_literals(parts: list[list[str]]) -> dict[str, list[str]]:
         if not (pieces := [piece for piece in pieces if len(piece) >= SHORTEST]):
             raise ValueError(f"needs {SHORTEST} fixed characters in a row")
         # A word that touches a hole may be part of a longer one in the line.
-        whole = set(re.findall(r"(?<![a-z\n])[a-z]+(?![a-z\n])", text))
+        # A short one turns up in any hexadecimal number.
+        whole = set(re.findall(r"(?<![a-z\n])(?![a-f]{1,2}(?![a-z]))[a-z]+(?![a-z\n])", text))
         # With its digits masked, a bare number looks like any other.
         literal = max(pieces, key=lambda piece: (not re.fullmatch(r"[-\da-fx]+", piece), _rarity(piece)))
         words[literal] = words.get(literal, whole) & whole
