@@ -128,9 +128,10 @@ def test_a_masked_line_matches_just_where_the_line_does():
     for number, line in enumerate(lines, 1):
         shape = shapes[templates[number]] if number in templates else None
         by_template = shape.matches(line, exact).found if shape else []
-        assert set(map(str, by_template)) == set(
-            map(str, exact.find(exact.candidates_in_text(line), line))
-        ), line
+        with_a_literal = exact.candidates(b" ".join(re.sub(rb"\d", b"0", line.encode()).lower().split()))
+        plainly = exact.find(with_a_literal, line)
+        assert set(map(str, by_template)) == set(map(str, plainly)), line
+        assert exact.find(exact.candidates_in_text(line), line) == plainly, line
         if shape:
             assert shape.scope in ("npu", "dsp", knowledge.vocabulary.read(line.lower().encode()).scope), line
             masked_matches += bool(by_template) and shape.template != re.sub(r"\d", "0", line)

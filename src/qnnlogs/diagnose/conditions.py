@@ -75,10 +75,9 @@ class Judge:
         found: dict[str, Finding] = {}
         for measure in measures:
             values = values_of_hit(measure.values, self._facts, self._knowledge.tables)
-            for entry in self._knowledge.entries.with_measure:
+            for entry in self._knowledge.entries.raised_by(measure.name):
                 assert entry.measure
-                is_over = entry.measure.name == measure.name and measure.value > entry.measure.above
-                if is_over and conditions_hold(entry.when, values):
+                if measure.value > entry.measure.above and conditions_hold(entry.when, values):
                     place = Place(measure.line, measure.line, measure.text, path=measure.path)
                     finding = found.setdefault(entry.id, self.raised(entry, measure.values, [place]))
                     if place.path and place not in finding.places:

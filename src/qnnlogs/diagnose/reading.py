@@ -119,16 +119,20 @@ class Reader:
         return votes
 
     @cached_property
-    def _telling_phrases(self) -> set[tuple[str, str]]:
+    def _telling_phrases(self) -> list[tuple[str, str]]:
         general = self._knowledge.entries.general
-        return {
-            (entry.category, " ".join(self._terms(phrase))) for entry in general for phrase in entry.reads_as
-        }
+        return sorted(
+            {
+                (entry.category, " ".join(self._terms(phrase)))
+                for entry in general
+                for phrase in entry.reads_as
+            }
+        )
 
     def _told_by(self, terms: list[str], weight: float) -> defaultdict[str, float]:
         text = f" {' '.join(terms)} "
         told: defaultdict[str, float] = defaultdict(float)
-        for category, phrase in sorted(self._telling_phrases):
+        for category, phrase in self._telling_phrases:
             if phrase and f" {phrase} " in text:
                 told[category] += weight * len(phrase.split())
         return told

@@ -27,6 +27,7 @@ class Entries(Mapping[str, Entry]):
     def __init__(self, stored: dict[str, str]) -> None:
         self._stored = stored
         self._built: dict[str, Entry] = {}
+        self.raised_by = cache(self._raised_by)
 
     def __getitem__(self, name: str) -> Entry:
         if name not in self._built:
@@ -43,13 +44,18 @@ class Entries(Mapping[str, Entry]):
     def with_measure(self) -> list[Entry]:
         return self._with("measure")
 
+    def _raised_by(self, figure: str) -> list[Entry]:
+        likely = self._with("measure", mention=figure)
+        return [entry for entry in likely if entry.measure and entry.measure.name == figure]
+
     @cached_property
     def general(self) -> list[Entry]:
         """Those that stand for any unknown error of one kind."""
         return self._with("reads_as")
 
-    def _with(self, field: str) -> list[Entry]:
-        likely = (self[name] for name, stored in self._stored.items() if f'"{field}":' in stored)
+    def _with(self, field: str, mention: str = "") -> list[Entry]:
+        key = f'"{field}":'
+        likely = (self[name] for name, stored in self._stored.items() if key in stored and mention in stored)
         return [entry for entry in likely if getattr(entry, field)]
 
 

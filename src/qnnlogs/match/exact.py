@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from copy import copy
-from functools import lru_cache
-from itertools import permutations
+from functools import cache, lru_cache
+from itertools import chain, permutations
 from typing import NamedTuple, Self
 
 import regex
@@ -13,6 +13,8 @@ from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.signature.pattern import Signature
 from qnnlogs.match.hit import Hit
 from qnnlogs.parse.digits import mask_digits, masked
+
+LONGEST_REMEMBERED = 2000
 
 _LETTERS_ONLY = bytes(byte if ord("a") <= byte <= ord("z") else ord(" ") for byte in range(256))
 
@@ -36,6 +38,8 @@ class Found(NamedTuple):
 class ExactMatcher:
     def __init__(self, rules: list[Rule]) -> None:
         self._by_key: defaultdict[bytes, list[tuple[bytes, str, Rule]]] = defaultdict(list)
+        self._filed_under = cache(self._ready_for_use)
+        self._of_template = lru_cache(1 << 11)(self._likely_in)
         all_keys = []
         for rule in rules:
             all_keys += rule.signature.keys
@@ -59,14 +63,21 @@ class ExactMatcher:
         return list(dict.fromkeys(rules)) if len(rules) > 1 else rules
 
     def _with_all_keys_in(self, keys: frozenset[bytes]) -> list[tuple[str, Rule]]:
-        listed = (item for key in (b"", *sorted(keys)) for item in self._by_key.get(key, ()))
-        return [
-            (masked(literal), rule) for needed, literal, rule in listed if keys.issuperset(needed.split())
-        ]
+        listed = chain.from_iterable(map(self._filed_under, (b"", *sorted(keys))))
+        return [item for needed, item in listed if needed <= keys]
+
+    def _ready_for_use(self, key: bytes) -> list[tuple[set[bytes], tuple[str, Rule]]]:
+        listed = self._by_key.get(key, ())
+        return [(set(needed.split()), (masked(literal), rule)) for needed, literal, rule in listed]
 
     def candidates_in_text(self, text: str) -> list[Rule]:
-        """As `candidates`, for a line as it is written."""
-        return self.candidates(b" ".join(mask_digits(text.encode()).lower().split()))
+        """The rules that may match a line as it is written."""
+        look_up = self._of_template if len(text) <= LONGEST_REMEMBERED else self._likely_in
+        return look_up(mask_digits(text.encode()))
+
+    def _likely_in(self, template: bytes) -> list[Rule]:
+        rules, lowered = self.candidates(b" ".join(template.lower().split())), template.decode().lower()
+        return [rule for rule in rules if rule.signature.may_match(lowered)]
 
     def find(self, rules: Iterable[Rule], text: str) -> list[Found]:
         found: list[Found] = []

@@ -9,11 +9,10 @@ from typing import NamedTuple, cast
 from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.vocabulary import Said, Vocabulary
 from qnnlogs.match.errors import Error, error_of, is_loose, may_be_error, said_in
-from qnnlogs.match.exact import ExactMatcher, Found, Rivals, rivals_among
+from qnnlogs.match.exact import LONGEST_REMEMBERED, ExactMatcher, Found, Rivals, rivals_among
 from qnnlogs.parse.record import Header, peel, record_of
 
 MOST_REMEMBERED = 12_000
-LONGEST_REMEMBERED = 2000
 
 _LETTER = re.compile(r"[^\W\d]")
 

@@ -35,7 +35,13 @@ class Signature:
 
     def may_match(self, lowered_template: str) -> bool:
         """A quick look, which often spares compiling the pattern."""
-        return all(any(map(lowered_template.__contains__, choices)) for choices in self.musts)
+        for choices in self.musts:  # generators would take three times as long
+            for text in choices:
+                if text in lowered_template:
+                    break
+            else:
+                return False
+        return True
 
     def search(self, line: str) -> regex.Match[str] | None:
         """Raises TimeoutError when the pattern takes too long on this line."""
