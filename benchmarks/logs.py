@@ -83,10 +83,13 @@ def write_logcat(path: Path, size: int) -> None:
 
 
 def write_verbose_log(path: Path, size: int) -> None:
-    """A verbose capture of the lab and 21 nodes, again and again, with other names, times and addresses."""
+    """A verbose capture of the lab and 28 nodes, again and again, with other names, times and addresses.
+
+    Refusals cost the most. Like real models' logs, it has some 4,000 of them in 50 MB.
+    """
     chance = random.Random(2)
     text = "".join(sample.read_text("utf-8") for sample in sorted(SAMPLES.glob("lab/*verbose*")))
-    text += NODE_LINES * 20 + REJECTION
+    text += NODE_LINES * 20 + REJECTION * 8
     varying = re.compile(
         r"(?<=[ =`(\[\"])/\w+(?=/)|(?<=:\d\d\.)\d{6,}|(?<=0x)[0-9a-f]{8,}|(?<=ID )\d+|(?<=index: )\d+"
     )
