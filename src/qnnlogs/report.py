@@ -48,7 +48,7 @@ def trusted(model: Callable[P, M]) -> Callable[P, M]:
 
     Building the first validator would take a fifth of the time that a short log takes in all.
     """
-    return cast(Callable[P, M], cast(type[M], model).model_construct)
+    return cast("Callable[P, M]", cast("type[M]", model).model_construct)
 
 
 class Environment(Model):

@@ -32,6 +32,11 @@ class Hit:
     similar: bool = False
     end_column: int = 0  # of an exact match within one line
     rivals: tuple["Hit", ...] = ()  # more specific matches of the same words, which win if they hold
+    path: str = ""  # of the file, where that is not the log
+
+    @property
+    def place(self) -> Place:
+        return Place(self.line, self.end_line, self.text, self.column, self.path)
 
     @property
     def event(self) -> str | None:

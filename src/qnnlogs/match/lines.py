@@ -79,7 +79,7 @@ class LineMatcher:
     ) -> Line | None:
         """Without the hints that its process already gave."""
         text, told = raw.decode(errors="replace"), voice.told
-        found, rivals, _ = shape.matches(text, self._exact, told)
+        found, rivals, _, _ = shape.matches(text, self._exact, told)
         found = [item for item in found if item.rule not in told]
         is_new = shape.scope is not None and shape.scope not in told
         if not (found or is_new):
@@ -104,7 +104,7 @@ class LineMatcher:
 
     def _read_whole(self, window: Window, number: int, start: int, raw: bytes, shape: Shape) -> Line | None:
         text, closely = raw.decode(errors="replace"), shape.is_alarming
-        found, rivals, is_whole_event = shape.matches(text, self._exact)
+        found, rivals, is_whole_event, is_settled = shape.matches(text, self._exact)
         if not (found or shape.scope or closely):
             return None
         around = Neighbours(self._exact, window, start, start + len(raw))
@@ -116,7 +116,7 @@ class LineMatcher:
         line = Line(number, text[:LONGEST_TEXT], record, shape.scope == "qualcomm")
         self._add_hits(line, found, text)
         may_hide_more = closely and not is_whole_event
-        if may_hide_more and (hidden := around.find_hidden(text, record, found)):
+        if may_hide_more and (hidden := around.find_hidden(text, record, found, is_settled=is_settled)):
             for item in hidden:
                 self._add_hits(line, [item.found], item.text, item.more_lines)
             rivals = rivals_among(found + [item.found for item in hidden])

@@ -59,18 +59,17 @@ class Neighbours:
                     break
                 is_indented = False
 
-    def find_hidden(self, text: str, record: Record, found: list[Found]) -> list[Hidden]:
+    def find_hidden(self, text: str, record: Record, found: list[Found], *, is_settled: bool) -> list[Hidden]:
         """Matches that Markdown marks or a line break hid."""
-        seen = {item.rule for item in found}
         has_marks = "*" in text or "\\" in text
+        if is_settled and not has_marks:
+            return []
+        seen = {item.rule for item in found}
         plain = (
             _PASTE_MARKS.sub(lambda mark: " " * (mark[0] == "\\n"), text) if has_marks else text
         ).rstrip()
         versions = [(0, plain)] if len(plain) != len(text.rstrip()) else []
         joined = [plain]
-        is_settled = any(rule.is_settled for rule in seen)
-        if is_settled and not versions:
-            return []
         below = enumerate([] if is_settled else self.below(NEARBY_LINES), 1)
         # A line that was mended after a terminal or PowerShell broke it has its emptied rows below it.
         for count, line in islice(dropwhile(lambda row: not row[1], below), MOST_JOINED_LINES - 1):
@@ -125,8 +124,9 @@ class Neighbours:
     def _outwards(self, text: str) -> Iterator[list[str]]:
         """The line itself, which mostly has the values, and then those around it, nearest first."""
         yield [text]
+        yield self.below(1) + self.above(1)
         if self._nearby is None:
-            sides = zip_longest(self.below(NEARBY_LINES), self.above(NEARBY_LINES), fillvalue="")
+            sides = zip_longest(self.below(NEARBY_LINES)[1:], self.above(NEARBY_LINES)[1:], fillvalue="")
             self._nearby = list(chain.from_iterable(sides))
         yield self._nearby
 

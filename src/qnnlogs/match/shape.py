@@ -25,6 +25,7 @@ class Matches(NamedTuple):
     # It ends in the fixed words of an event, so it is neither broken nor damaged. A verbose log has such
     # lines for every node.
     is_whole_event: bool
+    is_settled: bool  # one of them says what the line is about
 
 
 @dataclass(slots=True, eq=False)
@@ -129,7 +130,7 @@ def _shape_of(
 
 def _matches(found: list[Found], text: str) -> Matches:
     is_whole_event = any(item.rule.event and not _LETTER.search(text, item.fixed[-1][1]) for item in found)
-    return Matches(found, rivals_among(found), is_whole_event)
+    return Matches(found, rivals_among(found), is_whole_event, any(item.rule.is_settled for item in found))
 
 
 def _place(text: str, header: Header, field: str) -> slice:

@@ -42,15 +42,24 @@ class Process:
 class Tally:
     """The repeats of one hit or one error: how many, the first few, and the last."""
 
-    places: list[Place]
+    first: list[Place]
     count: int = 1
+    last: Hit | Place | None = None  # as it came, since the next repeat mostly replaces it
 
-    def add(self, place: Place) -> None:
+    @property
+    def places(self) -> list[Place]:
+        return self.first if self.last is None else [*self.first, _place_of(self.last)]
+
+    def add(self, repeat: Hit | Place) -> None:
         self.count += 1
-        if len(self.places) > FIRST_PLACES:
-            self.places[-1] = place
+        if len(self.first) < FIRST_PLACES:
+            self.first.append(_place_of(repeat))
         else:
-            self.places.append(place)
+            self.last = repeat
+
+
+def _place_of(item: Hit | Place) -> Place:
+    return item.place if isinstance(item, Hit) else item
 
 
 @dataclass(slots=True, eq=False)
@@ -108,7 +117,8 @@ class Collector:
         for hit in line.hits:
             said = attempt.hits.get(hit.rule, {}).values()
             if hit.rule.purpose == "match" and all(tally.places[0].path for _, tally in said):
-                self._add_hit(attempt, hit, path)
+                hit.path = path
+                self._add_hit(attempt, hit)
 
     def keeps_values(self, record: Record, rule: Rule) -> bool:
         """Past the limits on both nodes and variants, one more hit of that process is only counted."""
@@ -144,7 +154,7 @@ class Collector:
             self.attempts.append(attempt)
         return attempt
 
-    def _add_hit(self, attempt: Attempt, hit: Hit, path: str = "") -> None:
+    def _add_hit(self, attempt: Attempt, hit: Hit) -> None:
         rule, process = hit.rule, attempt.process
         if rule.purpose == "marker":
             self._note_marker(attempt, hit)
@@ -156,13 +166,12 @@ class Collector:
         key: tuple[object, ...] = (hit.similar, *hit.values.values())
         for rival in hit.rivals:
             key += (rival.rule,)
-        place = Place(hit.line, hit.end_line, hit.text, hit.column, path)
         if variant := variants.get(key):
-            variant[1].add(place)
+            variant[1].add(hit)
         elif variants and (len(variants) >= MOST_VARIANTS or self._tallies >= MOST_TALLIES):
-            next(reversed(variants.values()))[1].add(place)
+            next(reversed(variants.values()))[1].add(hit)
         else:
-            variants[key] = hit, Tally([place])
+            variants[key] = hit, Tally([hit.place])
             self._tallies += 1
 
     def _note_marker(self, attempt: Attempt, hit: Hit) -> None:
