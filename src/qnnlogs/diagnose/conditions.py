@@ -173,6 +173,9 @@ class RunContext:
             for place in tally.places
             if ruled_out or place.line > self._cancelled_at(hit)
         }
+        # The end of a message that runs over several lines may match by itself, and is no second message.
+        ends = {line for place in places.values() for line in range(place.line + 1, place.end_line + 1)}
+        places = {line: place for line, place in places.items() if line not in ends}
         repeats = sum(tally.count - len(tally.places) for _, tally in kept)
         first = kept[0][0]
         # Another wording of the same entry may give a value that the first lacks.

@@ -64,3 +64,8 @@ class Finding:
     @property
     def last_line(self) -> int:
         return 0 if self.places[-1].path else self.places[-1].line
+
+    @property
+    def end_line(self) -> int:
+        """Where its last message ends, which may be broken over several lines."""
+        return 0 if self.places[-1].path else self.places[-1].end_line

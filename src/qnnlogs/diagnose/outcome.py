@@ -184,7 +184,7 @@ def _verdict(
     aborted = run.last_line_meaning("aborted")
     if faults:
         certain = [finding for finding in faults if not finding.similar] or faults
-        fallback = max((it.last_line for it in certain if it.entry.effect == "falls-back"), default=-1)
+        fallback = max((it.end_line for it in certain if it.entry.effect == "falls-back"), default=-1)
         stopped = any(
             item.entry.effect == "stops" and item.last_line > fallback and not fell_back(item, certain)
             for item in certain

@@ -107,6 +107,51 @@ def test_lines_that_only_happen_to_be_as_long_are_not_joined():
     assert qnnlogs.explain_text("\n".join(lines)).cause.evidence[0].text in lines
 
 
+def test_a_listing_of_equally_long_rows_is_not_one_line():
+    rows = [f"cache_{n % 40}_key -> C:\\work\\raw\\sample_00\\cache.{n % 40}.key.raw" for n in range(200)]
+    for at in range(0, 200, 40):
+        rows[at] = f"{at * 7:8.1f}ms [  INFO ] [QNN_CPU] QnnGraph execute start"
+    [place] = qnnlogs.explain_text("\n".join([*rows, "Failed to load skel, error: 4000"])).cause.evidence
+    assert (place.line, place.text) == (201, "Failed to load skel, error: 4000")
+
+
+def test_words_are_not_run_together_where_rows_end_just_at_the_width():
+    head = "12-01 10:14:02.940 20412 20440 E app: QnnDsp <E> "
+    lengths = {"north": 21, "south": 21, "east": 15, "west": 16, "upper": 17}
+    lines = [f"{head}{name} pool {'x' * (size - len(name) + 4)} overflowed" for name, size in lengths.items()]
+    report = qnnlogs.explain_text(in_rows(at_words(80), "{}")("\n".join(lines)))
+    assert [error.text for error in report.unexplained] == lines
+
+
+FALLS_BACK = (
+    "[E:onnxruntime:, ep.cc:5 GetCapability] QNN SetupBackend failed Failed to create device. Error: 14001"
+)
+
+
+@pytest.mark.parametrize("words", [4, 5, 8, 9, 10])
+def test_a_break_in_the_line_that_tells_of_a_fallback_leaves_one_fault_that_degrades(words):
+    rows = " ".join(FALLS_BACK.split()[:words]), " ".join(FALLS_BACK.split()[words:])
+    report = qnnlogs.explain_text("\n".join(rows))
+    assert (report.verdict, report.cause.id, report.cause.count) == ("degraded", answer(FALLS_BACK)[1], 1)
+
+
+def test_a_long_path_may_stand_between_the_parts_of_a_broken_message():
+    rows = ["GraphPrepare::prepare()", f"(/data/data/com.example.app/{'folder/' * 12}libQnnHtpPrepare.so)"]
+    assert answer("\n".join(rows)) == answer(" ".join(rows))
+
+
+def test_a_chain_holds_over_the_rows_of_a_wrapped_link():
+    lines = [
+        "ERROR: [litert/runtime/compiled_model.cc:129] The QNN plugin was handed a graph that it cannot take",
+        "└ ERROR: [litert/vendors/plugin.cc:142] The side pool of the graph had no room left for this one",
+        "└ The side pool ran dry",
+    ]
+    plain, wrapped = (qnnlogs.explain_text(form("\n".join(lines))) for form in (str, FORMS["mail"]))
+    assert (
+        [error.text for error in wrapped.unexplained] == [error.text for error in plain.unexplained] == lines
+    )
+
+
 @pytest.mark.parametrize(
     "last",
     [

@@ -15,7 +15,8 @@ from qnnlogs.logs.parse.window import Window
 
 NEARBY_LINES = 10
 MOST_JOINED_LINES = 4
-LONGEST_BROKEN_VALUE = 70  # a longer one is more likely the rest of one message and the start of another
+# A value of more words is more likely the rest of one message and the start of another.
+MOST_WORDS_OF_A_BROKEN_VALUE = 10
 LONGEST_BLOCK = 40
 
 _PASTE_MARKS = re.compile(r"\*\*(?=\w)|(?<=[\w:.])\*\*|\\n(?=[A-Z \[])|\\(?=[\"'])")
@@ -46,7 +47,7 @@ class Neighbours:
     def chain_above(self) -> list[str]:
         """The links above a link, nearest first, and then the head of their chain."""
         above = self.above(NEARBY_LINES)
-        return above[: 1 + len(list(takewhile(_is_link, above)))]
+        return above[: 1 + len(list(takewhile(_is_in_chain, above)))]
 
     def inherit_header(self, record: Record, text: str) -> None:
         """A line without a header of its own belongs to the header above it, if it continues that."""
@@ -92,8 +93,9 @@ class Neighbours:
                 spans = item.fixed
                 # A match that lies wholly in a later line is that line's own.
                 is_broken = spans[0][0] < len(plain) < spans[-1][1]
-                holes = (start - end for (_, end), (start, _) in pairwise(spans) if start > len(plain))
-                if not count or (is_broken and max(holes, default=0) <= LONGEST_BROKEN_VALUE):
+                holes = (version[end:start] for (_, end), (start, _) in pairwise(spans) if start > len(plain))
+                is_short = all(len(hole.split()) <= MOST_WORDS_OF_A_BROKEN_VALUE for hole in holes)
+                if not count or (is_broken and is_short):
                     seen.add(item.rule)
                     hidden.append(Hidden(item, version, count))
         return hidden
@@ -102,7 +104,9 @@ class Neighbours:
         """Adds the lines that the message runs over."""
         text, extra = hit.text, hit.end_line - hit.line
         below = self.below(NEARBY_LINES)
-        extra += len(list(takewhile(_is_link, below[extra:])))
+        extra += max(
+            (n for n, line in enumerate(takewhile(_is_in_chain, below[extra:]), 1) if line), default=0
+        )
         above = self.chain_above() if _is_link(text) else []
         hit.line, hit.end_line = hit.line - len(above), hit.line + extra
         hit.column += sum(len(line[:LONGEST_TEXT]) + 1 for line in above)
@@ -133,3 +137,8 @@ class Neighbours:
 
 def _is_link(line: str) -> bool:
     return _LINK in line and parse_line(line).is_link
+
+
+def _is_in_chain(line: str) -> bool:
+    """The rows of a wrapped line are left empty below it."""
+    return not line or _is_link(line)

@@ -12,10 +12,11 @@ FEWEST_BREAKS = 2  # different ones, since the longest line of any log fills its
 USUAL_WIDTHS = (60, 80, 100, 120, 132, 160)  # of a terminal
 MANY, MOST = 0.4, 0.75
 LONG = 0.8  # of the width
-SHARED_START = 16  # characters of a first word
+SHARED_START = 16  # characters of a first word, with each number as one
 MOST_ROWS = 300  # of one line
 
 _SENTENCE_START = re.compile(r"[A-Z][a-z]+ ")
+_NUMBER = re.compile(r"\d+")
 
 
 class Wrapping(NamedTuple):
@@ -50,9 +51,12 @@ class WrappedRows:
     def __init__(self) -> None:
         self._wrapping: Wrapping | None = None
         self._first_headers: set[str] = set()  # those with which this log's lines begin
+        self._listed: set[str] = set()  # the starts that row after row has
         self._rows: list[str] = []
 
     def detect(self, head: list[str]) -> None:
+        starts = list(map(_start_of, head))
+        self._listed = {a for a, b, c in zip(starts, starts[1:], starts[2:], strict=False) if a == b == c}
         self._wrapping = next((way for way in _possible(head) if self._explains(way, head)), None)
 
     def apply(self, chunk: bytes) -> bytes:
@@ -73,7 +77,7 @@ class WrappedRows:
 
     def _starts_a_line(self, row: str, above: list[str]) -> bool:
         """Whether it begins as this log's lines do. `above` holds the rows of the line before it."""
-        if masked(row[:SHARED_START]).split()[:1] == masked(above[0][:SHARED_START]).split()[:1]:
+        if (start := _start_of(row)) in self._listed or start == _start_of(above[0]):
             return True
         if parse_line(above[0]).is_heading:  # its message belongs below it
             return True
@@ -111,7 +115,14 @@ class WrappedRows:
         # Rows that were broken between words can be of one length too, if few.
         fewest = FEWEST_BREAKS if way.width in USUAL_WIDTHS else 2 * FEWEST_BREAKS
         before_more = {row for row, below in pairs if below and not self._starts_a_line(below, [row])}
-        return exact >= max(len(long_rows & before_more) * MANY, fewest)
+        at_words = way._replace(at_words=True)
+        early = {row for row, below in going_on - full if at_words.is_full(row, below)}
+        return exact >= max(len(long_rows & before_more) * MANY, fewest, len(early))
+
+
+def _start_of(row: str) -> str:
+    first, *_ = *_NUMBER.sub("0", row[: 2 * SHARED_START]).split(maxsplit=1), ""
+    return first[:SHARED_START]
 
 
 def _possible(head: list[str]) -> list[Wrapping]:
