@@ -19,6 +19,8 @@ from qnnlogs.resources import GRAMMAR_DIR, KB_DIR
 
 MOST_FILES = 20_000
 
+Listing = tuple[Path, tuple[str, ...], str]  # a folder, its files, and their stamp
+
 
 class Entries(Mapping[str, Entry]):
     """Entries by id. Each is built when first asked for, since a log needs only a few."""
@@ -90,14 +92,23 @@ def entry_folders(folders: Iterable[str | os.PathLike[str]]) -> list[Path]:
 
 
 def load_knowledge(folders: Iterable[str | os.PathLike[str]] = ()) -> Knowledge:
-    listings = {path: _toml_files(path) for path in entry_folders(folders)}
-    return _load(
-        tuple((path, files, stamp_of([*files, *_compiler_files()])) for path, files in listings.items())
-    )
+    paths = dict.fromkeys(entry_folders(folders))
+    return _load(tuple(_built_in_listing() if path == KB_DIR else _listing(path) for path in paths))
+
+
+def _listing(folder: Path) -> Listing:
+    files = _toml_files(folder)
+    return folder, files, stamp_of(files) + _compiler_stamp()
+
+
+@cache
+def _built_in_listing() -> Listing:
+    """Like the code, it does not change under a running program. A team's own folders may."""
+    return _listing(KB_DIR)
 
 
 @lru_cache(maxsize=2)
-def _load(folders: tuple[tuple[Path, tuple[str, ...], str], ...]) -> Knowledge:
+def _load(folders: tuple[Listing, ...]) -> Knowledge:
     loaded = {path: _load_folder(path, files, stamp) for path, files, stamp in folders}
     owners = {owner["id"]: (owner, path) for path, data in loaded.items() for owner in data["owners"]}
     clues = {text: clue for data in loaded.values() for text, clue in data["clues"].items()}
@@ -133,6 +144,11 @@ def _compiler_files() -> list[Path]:
     """What else the result of compiling a folder depends on."""
     shared = [GRAMMAR_DIR / "signature.lark", KB_DIR / "vocabulary.toml", *KB_DIR.glob("shared/*.toml")]
     return sorted([*Path(__file__).parent.rglob("*.py"), *shared])
+
+
+@cache
+def _compiler_stamp() -> str:
+    return stamp_of(_compiler_files())
 
 
 def _toml_files(folder: Path) -> tuple[str, ...]:

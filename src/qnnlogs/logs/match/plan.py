@@ -58,6 +58,14 @@ def _from_a_rare_letter(literal: str) -> str:
     return literal
 
 
+def quick_pattern(literal: str) -> str:
+    """A pattern that begins at a rare letter, since `re` stops at each letter with which a choice begins."""
+    first, *rest = literal.split()
+    at = next((first.index(letter) for letter in RAREST_FIRST if letter in first), 0)
+    start = f"{re.escape(first[at])}(?<={re.escape(first[: at + 1])}){re.escape(first[at + 1 :])}"
+    return r"\s+".join([start, *map(re.escape, rest)])
+
+
 def _any_of(texts: Iterable[str]) -> bytes:
     return b"|".join(re.escape(text).encode() for text in sorted(texts))
 

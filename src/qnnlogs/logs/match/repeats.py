@@ -15,7 +15,7 @@ from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.vocabulary import LETTERS_ONLY
 from qnnlogs.logs.match.exact import ExactMatcher
 from qnnlogs.logs.match.hit import Line
-from qnnlogs.logs.match.plan import plan_scan
+from qnnlogs.logs.match.plan import plan_scan, quick_pattern
 from qnnlogs.logs.match.templates import MOST_REMEMBERED, Template
 from qnnlogs.logs.options import Options
 from qnnlogs.logs.parse.record import peel
@@ -45,7 +45,7 @@ class _Possible:
     @cached_property
     def search(self) -> Callable[[bytes], object]:
         """For a text that one of them needs."""
-        patterns = {r"\s+".join(map(re.escape, text.split())) for text, _ in self.literals}
+        patterns = {quick_pattern(text) for text, _ in self.literals}
         return re.compile("|".join(sorted(patterns)).encode() or b"(?!)").search
 
     def matching(self, lowered: bytes, raw: bytes) -> tuple[Rule, ...] | None:

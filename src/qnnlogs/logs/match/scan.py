@@ -30,17 +30,19 @@ class Scanner:
     def scan(self, windows: Iterable[Window], *, may_use_worker: bool) -> Scanned:
         rest = iter(windows)
         for window in rest:
-            yield window, self._candidates(window)
-            if may_use_worker and self._size >= WORTH_A_WORKER and self._prefilter:
+            self._size = max(self._size, window.offset + len(window.chunk))
+            if may_use_worker and self._size >= WORTH_A_WORKER and native_for(WORTH_NATIVE_CODE):
                 from qnnlogs.logs.match.worker import start_worker
 
                 may_use_worker = False
                 if worker := start_worker(plan_scan(self._knowledge)):
                     with closing(worker):
+                        yield window, self._candidates(window)  # while the worker starts
                         yield from self._with_worker(rest, worker)
+                    return
+            yield window, self._candidates(window)
 
     def _candidates(self, window: Window) -> Candidates:
-        self._size = max(self._size, window.offset + len(window.chunk))
         prefilter = self._prefilter if self._size >= WORTH_A_PREFILTER else None
         return prefilter.candidates(window.chunk) if prefilter else every_line(window.chunk)
 
