@@ -1,5 +1,6 @@
 """What a log's lines were found to say: the signatures that they match, and the errors among them."""
 
+from bisect import insort
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -78,10 +79,11 @@ class Tally:
         return self.first if self.last is None else [*self.first, _place_of(self.last)]
 
     def add(self, repeat: Hit | Place) -> None:
+        """A line that was only counted at first may come late."""
         self.count += 1
         if len(self.first) < FIRST_PLACES:
-            self.first.append(_place_of(repeat))
-        else:
+            insort(self.first, _place_of(repeat))
+        elif (self.last or self.first[-1]).line <= repeat.line:
             self.last = repeat
 
 

@@ -11,6 +11,7 @@ from qnnlogs.logs.input.decode import head_text
 from qnnlogs.logs.input.inputs import expand, open_sources
 from qnnlogs.logs.match.lines import LineMatcher
 from qnnlogs.logs.options import Options
+from qnnlogs.logs.runs.attempts import Collector
 from qnnlogs.report import Profile
 from qnnlogs.traces.detect import looks_like_trace, read_source
 from qnnlogs.traces.trace import Trace
@@ -32,7 +33,7 @@ def read_traces(paths: Sequence[str], knowledge: Knowledge) -> tuple[Evidence, l
         if len(traces) == before or os.path.isdir(path):  # noqa: PTH112
             others.append(path)
     evidence.profile = _one_profile(list(traces.values()))
-    matcher = LineMatcher(knowledge, Options(), lambda *_: True)
+    matcher = LineMatcher(knowledge, Options(), Collector(knowledge.vocabulary, None))
     # An op trace says why nodes were refused, and a profile only that they were.
     for name, trace in sorted(traces.items(), key=lambda item: not (item[1].messages or item[1].node_names)):
         lines = filter(None, (matcher.read_message(0, text) for _, text in trace.messages))

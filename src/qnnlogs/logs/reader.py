@@ -45,7 +45,7 @@ class LogReader:
         self.trace: Trace | None = None
         self._source, self._knowledge, self._options = source, knowledge, options
         self._collector = Collector(knowledge.vocabulary, options.pid)
-        self._matcher = LineMatcher(knowledge, options, self._collector.keeps_values)
+        self._matcher = LineMatcher(knowledge, options, self._collector)
         self._has_text = False
 
     def read(

@@ -7,8 +7,14 @@ from string import ascii_lowercase
 import pytest
 
 import qnnlogs
+from qnnlogs.diagnose.build_report import diagnose
 from qnnlogs.kb.load import load_knowledge
+from qnnlogs.logs.input.source import Source
 from qnnlogs.logs.match import lines
+from qnnlogs.logs.options import Options
+from qnnlogs.logs.reader import read_log
+from qnnlogs.printable import printable_report
+from qnnlogs.resources import SAMPLE_DIR
 
 HARMLESS = "Genie:  {}.0ms [WARNING]  <W> Initializing HtpProvider"
 MANY = 3000
@@ -76,3 +82,32 @@ def test_no_signature_is_looked_for_by_a_common_word_or_a_bare_number():
     """The prefilter would have to pass, or look twice at, a good part of any log."""
     common = re.compile(r"err(or)?|code|status|failed|not|-?\d+").fullmatch
     assert [rule.owner for rule in load_knowledge().rules if any(map(common, rule.signature.literals))] == []
+
+
+def test_sessions_that_follow_each_other_give_the_report_of_reading_every_line(explain):
+    log = "".join(path.read_text("utf-8") for path in sorted(SAMPLE_DIR.glob("lab/*verbose*"))) * 40
+    knowledge, source = load_knowledge(), Source.in_memory("<text>", log.encode())
+    report, read = explain([log])
+    every_line = diagnose(read_log(source, knowledge, Options(exhaustive=True)), knowledge)
+    assert report == printable_report(every_line)
+    read_exhaustively = explain([])[1] - read
+    assert read < read_exhaustively * 2 / 3
+
+
+def test_a_failed_attempts_repeats_are_not_counted_with_the_next(explain):
+    start = "[I:onnxruntime:, inference_session.cc:2 Initialize] Initializing session."
+    failure = ["QnnDsp <E> Failed to load skel, error: 4000"] * 30
+    report, _ = explain([start, *failure, start, *failure])
+    assert (report.cause.evidence[0].line, report.cause.evidence[-1].line) == (33, 62)
+
+
+def test_a_new_reason_is_not_lost_among_hundreds_of_refusals(explain):
+    def refusal(node, reason):
+        return (
+            "[V:onnxruntime:, ep.cc:1 LogNodeSupport] Validation FAILED for 1 nodes in OrtNodeUnit (Add) :\n"
+            f"\tOperator type: Add Node name: /add{node} Node index: {node}\n\tREASON : {reason}"
+        )
+
+    log = [refusal(node, "Cannot get shape") for node in range(250)] + [refusal(250, "The pool ran dry")]
+    report, _ = explain(log)
+    assert [753] in [[place.line for place in item.evidence] for item in report.diagnoses]

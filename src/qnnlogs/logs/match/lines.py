@@ -1,11 +1,11 @@
 """Turns a log's chunks into the lines that can matter, each with its record and its hits."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import repeat
 from operator import attrgetter
-from typing import Literal
+from typing import Literal, Protocol
 
 from qnnlogs.hits import Error, Hit
 from qnnlogs.kb.load import Knowledge
@@ -17,7 +17,7 @@ from qnnlogs.logs.match.hit import LONGEST_TEXT, Line
 from qnnlogs.logs.match.multiline import Neighbours
 from qnnlogs.logs.match.prefilter import Candidates
 from qnnlogs.logs.match.processes import ProcessMemories, ProcessMemory
-from qnnlogs.logs.match.repeats import Repeats
+from qnnlogs.logs.match.repeats import Repeat, Repeats
 from qnnlogs.logs.match.templates import Template, Templates
 from qnnlogs.logs.options import Options
 from qnnlogs.logs.parse.digits import mask_digits
@@ -31,18 +31,24 @@ _begins_anew = attrgetter("rule.begins_anew")
 _NEW: Literal[False] = False  # in place of a template that has not been parsed
 
 
+class Receiver(Protocol):
+    """What takes each line before the next is matched, and so can say which work it has no use for."""
+
+    def keeps_values(self, record: Record, rule: Rule) -> bool: ...
+
+    def begins_attempt(self, line: Line) -> bool: ...
+
+
 class LineMatcher:
-    def __init__(
-        self, knowledge: Knowledge, options: Options, keeps_values: Callable[[Record, Rule], bool]
-    ) -> None:
-        """`keeps_values` says whether the values of a hit are worth looking for in the lines around it."""
+    def __init__(self, knowledge: Knowledge, options: Options, receiver: Receiver) -> None:
         self._knowledge = knowledge
         self._vocabulary = knowledge.vocabulary
         self._exact = _exact_matcher(knowledge).fresh()
         self._templates = Templates(self._exact, self._vocabulary)
         self._memories = ProcessMemories(self._vocabulary, options)
         self._repeats = Repeats(knowledge, self._exact, options)
-        self._keeps_values = (lambda *_: True) if options.exhaustive else keeps_values
+        self._keeps_values = (lambda *_: True) if options.exhaustive else receiver.keeps_values
+        self._begins_attempt = receiver.begins_attempt
         self._tried: defaultdict[Error | None, set[str]] = defaultdict(set)
         self.lines_read = 0
         self._last_line = 0  # the last that was read
@@ -80,26 +86,26 @@ class LineMatcher:
             elif template.may_repeat and repeats.counts_known(template, number, raw):
                 self._last_line = number
                 continue
-            if repeats.waiting:
-                yield from self._read_counted(raw[template.pid_at])
+            if repeats.waiting or (repeats.patient and template.has_origin):
+                yield from self._read_counted(repeats.take(raw[template.pid_at], template.has_origin))
             if template.is_alarming and (above := self._read_above(window, number, start, raw, template)):
                 yield above
             line = self._read_line(window, number, start, raw, template)
             repeats.note(masked, raw[template.pid_at], line)
             self._last_line = number
             if line:
-                if any(map(_begins_anew, line.hits)):
-                    yield from self._read_counted()
+                if any(map(_begins_anew, line.hits)) and self._begins_attempt(line):
+                    yield from self._read_counted(repeats.take())
                     self._memories.forget()
                     repeats.forget()
                 yield line
         self.lines_read += candidates.line_count
         if not chunk:
-            yield from self._read_counted()
+            yield from self._read_counted(repeats.take())
 
-    def _read_counted(self, process: bytes = b"") -> Iterator[Line]:
+    def _read_counted(self, repeats: list[Repeat]) -> Iterator[Line]:
         """The last line of each repeat stands for all that were counted."""
-        for item in self._repeats.take(process):
+        for item in repeats:
             count, item.counted, alone = item.counted, 0, Window(item.text + b"\n")
             template = self._templates[mask_digits(alone.chunk)]
             if template and (line := self._read_line(alone, item.number, 0, item.text, template)):

@@ -74,6 +74,7 @@ class Repeat:
     counted: int = 0  # since one was read
     number: int = 0  # of the last that was counted
     text: bytes = b""
+    is_patient: bool = False  # its place among the other lines without a process does not matter
 
 
 class Repeats:
@@ -83,6 +84,7 @@ class Repeats:
         self._by_words = lru_cache(MOST_REMEMBERED)(self._kind_and_rules)
         self._repeats: dict[tuple[_Kind, bytes, object], Repeat] = {}
         self.waiting: dict[bytes, list[Repeat]] = {}  # by process
+        self.patient: list[Repeat] = []
         self._asked_for = str(options.pid).encode()
         self._said: dict[tuple[_Kind, int], object] = {}  # what tells a message from others of its kind
         self._templates_to_go = math.inf if options.exhaustive else TEMPLATES_OF_A_SHORT_LOG
@@ -145,14 +147,18 @@ class Repeats:
             repeat.reads_left = READS_OF_THE_SAME  # the lines around it add to it
         elif line and line.error and len(kind.failing) < MOST_DISTINCT and all(hit.event for hit in hits):
             kind.failing.add(pid)
+        if repeat:
+            repeat.is_patient = not (pid or any(hit.event for hit in hits))
 
-    def take(self, process: bytes = b"") -> list[Repeat]:
+    def take(self, process: bytes = b"", with_patient: bool = True) -> list[Repeat]:
         """What has been counted before a line of that process, in order. Without one, all of it."""
         if not process:
             taken = [repeat for repeats in self.waiting.values() for repeat in repeats]
             self.waiting.clear()
         else:
             taken = self.waiting.pop(process, []) + self.waiting.pop(b"", [])
+        if with_patient:
+            taken, self.patient = taken + self.patient, []
         return sorted(taken, key=lambda repeat: repeat.number)
 
     def forget(self) -> None:
@@ -172,7 +178,7 @@ class Repeats:
             self._last = kind, repeat
             return False
         if not repeat.counted:
-            self.waiting.setdefault(pid, []).append(repeat)
+            (self.patient if repeat.is_patient else self.waiting.setdefault(pid, [])).append(repeat)
         repeat.counted += 1
         repeat.number, repeat.text = number, raw
         return True

@@ -69,7 +69,10 @@ class Template:
         self.signs -= set(self.rules).difference(possible)
         self.rules, self._by_line = possible, [rule for rule in possible if rule not in sure]
         self.may_repeat = all(rule.may_repeat for rule in matching)
-        return _matches(shared, template)
+        matches = _matches(shared, template)
+        if matches.is_whole_event and not (self.error or self.said.trouble or self.said.another_user):
+            self.is_alarming, self.is_bare_notice = False, not self.has_origin
+        return matches
 
 
 class Templates(dict[bytes, Template | None]):

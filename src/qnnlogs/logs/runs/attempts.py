@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
+from qnnlogs.facts import CHIP_FACTS, FACTS
 from qnnlogs.hits import Error, Hit, Place, Tally
 from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.vocabulary import Vocabulary
@@ -10,7 +11,7 @@ from qnnlogs.kb.words import words
 from qnnlogs.logs.match.hit import Line
 from qnnlogs.logs.parse.record import Record
 
-MOST_VARIANTS = 200  # of one rule's values in one attempt; the rest are counted with the last
+MOST_VARIANTS = 200  # of one rule's values in one attempt; the rest are counted together
 MOST_TALLIES = 20_000
 MOST_EVENTS = 40_000
 MOST_TOTALS = 10_000
@@ -18,6 +19,7 @@ MOST_ATTEMPTS = 2_000
 FEWEST_TO_THIN = 8
 MOST_NAMES = 32
 
+_FACTS = frozenset((*FACTS, *CHIP_FACTS))
 _TOTALS = ("provider-total", "provider-offer", "subgraph-total", "session-ready", "redone-on-cpu")
 _NUMBER = re.compile(r"\d(?:(?<=0)x[0-9a-f]{9,}|\d{5,}|(?<=[a-z_]\d)\d*)")
 
@@ -74,47 +76,61 @@ class Collector:
     def add(self, line: Line) -> None:
         attempt = self._attempt_of(line)
         process, record = attempt.process, line.record
-        attempt.last_line = max(attempt.last_line, line.number)
+        if line.number > attempt.last_line:
+            attempt.last_line = line.number
         if line.names_qualcomm:
             process.names_qualcomm = True
         if (record.tag or record.package) and len(process.names) < MOST_NAMES:
             process.names.update(filter(None, (record.tag, record.package)))
-        for header in record.headers if record.pid is not None else ():
-            attempt.headers.setdefault(header, line.number)
-        attempt.has_foreign_errors |= line.is_foreign_error
+        if record.pid is not None:
+            for header in record.headers:
+                attempt.headers.setdefault(header, line.number)
+        if line.is_foreign_error:
+            attempt.has_foreign_errors = True
         for hit in line.hits:
+            rule = hit.rule
+            if rule.event:
+                self._add_event(attempt, hit, rule.event)
+                if not rule.means and _FACTS.isdisjoint(hit.values):
+                    continue
+            elif rule.purpose == "needs" and rule in attempt.hits:
+                continue
             self._add_hit(attempt, hit).count += line.count - 1
         if line.error:
             process.has_its_logger |= line.error.scope == "npu"
-            key = _NUMBER.sub("#", record.message[:300])
             errors = attempt.errors.setdefault(line.error, {})
-            self._add_error(errors, key, Place(line.number, line.number, line.text)).count += line.count - 1
+            self._add_error(errors, line).count += line.count - 1
 
     def keeps_values(self, record: Record, rule: Rule) -> bool:
-        """Past the limits on both nodes and variants, one more hit of that process is only counted."""
-        if self.events_end_at is None or rule.purpose == "marker":
+        """Past the limit on variants, one more hit of that process is only counted."""
+        if rule.purpose == "marker":
             return True
         attempt = self._current.get(self._key_of(record))
         return not attempt or len(attempt.hits.get(rule, ())) < MOST_VARIANTS
+
+    def begins_attempt(self, line: Line) -> bool:
+        """A start is a new attempt only after a failure."""
+        attempt = self._current.get(self._key_of(line.record))
+        return not attempt or attempt.has_stopped or any("turn" in hit.rule.means for hit in line.hits)
 
     def _key_of(self, record: Record) -> int | str | None:
         key = record.package if record.pid is None else record.pid
         return record.tag if key is None and record.tag and self._is_bystander(record.tag) else key
 
     def _attempt_of(self, line: Line) -> Attempt:
-        key = self._key_of(line.record)
-        means: list[str] = []
+        key, starts = self._key_of(line.record), False
         for hit in line.hits:
-            means += hit.rule.means
-        if "turn" in means:
-            self._turn += 1
-            self._current = {}
+            if hit.rule.begins_anew and "turn" in hit.rule.means:
+                self._turn += 1
+                self._current = {}
+                break
+            starts |= hit.rule.begins_anew
         attempt = self._current.get(key)
         # Each stretch of headerless lines joins the run beside it.
         is_new_stretch = key is None and attempt is not None and attempt.last_line < self._last_named_line
         if key is not None and line.names_qualcomm:
             self._last_named_line = max(self._last_named_line, line.number)
-        if attempt is None or is_new_stretch or (attempt.has_stopped and "starts" in means):
+        if attempt is None or is_new_stretch or (starts and attempt.has_stopped):
             self._new_since_thinning += 1
             is_full = len(self.attempts) >= MOST_ATTEMPTS or self._tallies >= MOST_TALLIES // 2
             if is_full and self._new_since_thinning > max(len(self.attempts) // 4, FEWEST_TO_THIN):
@@ -133,11 +149,13 @@ class Collector:
             process.names_qualcomm |= hit.scope == "qualcomm"
         if (variants := attempt.hits.get(rule)) is None:
             variants = attempt.hits[rule] = {}
-        key: tuple[object, ...] = (hit.similar, *hit.values.values())
-        for rival in hit.rivals:
-            key += (rival.rule,)
+        # Whether a hit stands depends on its rivals, so only hits with the same ones are counted together.
+        kind = (hit.similar, *[rival.rule for rival in hit.rivals])
+        key: object = kind, *hit.values.values()
         is_full = variants and (len(variants) >= MOST_VARIANTS or self._tallies >= MOST_TALLIES)
-        if variant := variants.get(key) or (is_full and next(reversed(variants.values()))):
+        if is_full and key not in variants:
+            key = kind
+        if variant := variants.get(key):
             variant[1].add(hit)
         else:
             variant = variants[key] = hit, Tally([hit.place])
@@ -154,8 +172,6 @@ class Collector:
                 process.speaks_for = int(pid)
             if name := hit.values.get("process_name"):
                 self.process_names[int(pid)] = name
-        if rule.event:
-            self._add_event(attempt, hit, rule.event)
 
     def _add_event(self, attempt: Attempt, hit: Hit, event: str) -> None:
         """A node that passes matters only after one was refused. Totals matter however late they come."""
@@ -172,7 +188,8 @@ class Collector:
         else:
             self.events_end_at = self.events_end_at or hit.line
 
-    def _add_error(self, errors: dict[str, Tally], key: str, place: Place) -> Tally:
+    def _add_error(self, errors: dict[str, Tally], line: Line) -> Tally:
+        key, place = _NUMBER.sub("#", line.record.message[:300]), Place(line.number, line.number, line.text)
         if key not in errors and errors and (len(errors) >= MOST_VARIANTS or self._tallies >= MOST_TALLIES):
             key = next(reversed(errors))
         if key in errors:
