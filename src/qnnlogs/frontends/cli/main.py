@@ -49,7 +49,7 @@ EXAMPLES = """examples:
 def main(argv: Sequence[str] | None = None) -> int:
     # Looking for pydantic's plugins reads the metadata of every installed package.
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
-    gc.set_threshold(50_000)  # a long log makes many objects and few cycles; this saves a tenth of its time
+    gc.set_threshold(400_000)  # a long log makes many objects and few cycles; this saves a tenth of its time
     atexit.register(gc.freeze)  # looking for cycles on the way out would take a tenth of a short run
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
