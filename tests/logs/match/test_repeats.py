@@ -111,3 +111,12 @@ def test_a_new_reason_is_not_lost_among_hundreds_of_refusals(explain):
     log = [refusal(node, "Cannot get shape") for node in range(250)] + [refusal(250, "The pool ran dry")]
     report, _ = explain(log)
     assert [753] in [[place.line for place in item.evidence] for item in report.diagnoses]
+
+
+def test_a_broken_message_is_still_joined_after_thousands_of_other_programs_complaints(explain, monkeypatch):
+    monkeypatch.setattr(lines, "MOST_VAIN_JOINS", 50)
+    joins, find_hidden = [], lines.Neighbours.find_hidden
+    monkeypatch.setattr(lines.Neighbours, "find_hidden", lambda *it: joins.append(1) or find_hidden(*it))
+    noise = [f"Error: {line.split()[-6]} ran dry" for line in unknown_errors()[:150]]
+    report, _ = explain([*noise, "QnnDsp <E> [4294967295] has incorrect Value 68,", "expected >= 73"])
+    assert (report.cause.id, len(joins) < 60) == ("op-rejected/needs-newer-architecture", True)

@@ -1,6 +1,6 @@
 """Turns a log's chunks into the lines that can matter, each with its record and its hits."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import repeat
@@ -26,6 +26,7 @@ from qnnlogs.logs.parse.window import Window
 
 MOST_NEAR_SEARCHES = 400
 MOST_JOINS = 200  # for lines of one template that match by themselves, and never went on below
+MOST_VAIN_JOINS = 2000  # in a row, for the lines of one grade of error
 
 _begins_anew = attrgetter("rule.begins_anew")
 _NEW: Literal[False] = False  # in place of a template that has not been parsed
@@ -50,6 +51,7 @@ class LineMatcher:
         self._keeps_values = (lambda *_: True) if options.exhaustive else receiver.keeps_values
         self._begins_attempt = receiver.begins_attempt
         self._tried: defaultdict[Error | None, set[str]] = defaultdict(set)
+        self._vain_joins: Counter[Error | None] = Counter()
         self.lines_read = 0
         self._last_line = 0  # the last that was read
         self._has_processes = False  # whether the log names them, so that a bare line may continue one's
@@ -135,6 +137,8 @@ class LineMatcher:
             return None
         if self._memories.of(raw, template).is_bystander and template.scope != "qualcomm":
             return None
+        if self._vain_joins[template.error] >= MOST_VAIN_JOINS:
+            return None
         line = self._read_alone(window.line_above(start), number - 1)
         return line if line and line.hits else None
 
@@ -183,8 +187,10 @@ class LineMatcher:
         self._add_hits(line, found, text)
         may_hide_more = closely and not is_whole_event and not (found and template.unbroken >= MOST_JOINS)
         template.unbroken += 1
-        if may_hide_more and (hidden := around.find_hidden(text, record, found)):
-            template.unbroken = 0
+        may_run_on = may_hide_more and self._vain_joins[template.error] < MOST_VAIN_JOINS
+        self._vain_joins[template.error] += may_run_on
+        if may_run_on and (hidden := around.find_hidden(text, record, found)):
+            template.unbroken = self._vain_joins[template.error] = 0
             for item in hidden:
                 self._add_hits(line, [item.found], item.text, item.more_lines)
             rivals = rivals_among(found + [item.found for item in hidden])

@@ -65,40 +65,42 @@ class Neighbours:
     def find_hidden(self, text: str, record: Record, found: list[Found]) -> list[Hidden]:
         """Matches that Markdown marks or a line break hid."""
         has_marks = "*" in text or "\\" in text
-        seen = {item.rule for item in found}
         plain = (
             _PASTE_MARKS.sub(lambda mark: " " * (mark[0] == "\\n"), text) if has_marks else text
         ).rstrip()
         versions = [(0, plain)] if len(plain) != len(text.rstrip()) else []
         joined = [plain]
+        for count, rest in self._continuations(record):
+            joined = [start + space + rest for start in joined for space in (" ", "")]
+            versions += [(count, version) for version in joined]
+        if not versions:
+            return []
+        # One look at the lines with and without spaces between them finds the rules for every mix.
+        seen = {item.rule for item in found}
+        rules = [it for it in self.matcher.candidates_in_text(f"{joined[0]} {joined[-1]}") if it not in seen]
+        hidden: list[Hidden] = []
+        for count, version in versions if rules else ():
+            for item in self.matcher.find(rules, version):
+                if not count or _runs_on(item, version, len(plain)):
+                    rules.remove(item.rule)
+                    hidden.append(Hidden(item, version, count))
+        return hidden
+
+    def _continuations(self, record: Record) -> Iterator[tuple[int, str]]:
+        """The text of each line below with which the message may go on, and how far below it is."""
         below = enumerate(self.below(NEARBY_LINES), 1)
         # A line that was mended after a terminal or PowerShell broke it has its emptied rows below it.
         for count, line in islice(dropwhile(lambda row: not row[1], below), MOST_JOINED_LINES - 1):
             following = parse_line(line)
             if not following.message or following.component != following.tag:
-                break
+                return
             # A message can go on with "Error: 5000", so a level alone does not end it.
-            rest = _QUOTE_MARKS.sub("", line).rstrip()
-            if following.time or following.pid or following.tag:
-                # A CI job or logcat puts the same header before each line of a message.
-                if (following.pid, following.tag) != (record.pid, record.tag):
-                    break
-                rest = following.message
-            joined = [start + space + rest for start in joined for space in (" ", "")]
-            versions += [(count, version) for version in joined]
-        hidden: list[Hidden] = []
-        for count, version in versions:
-            rules = self.matcher.candidates_in_text(version)
-            for item in self.matcher.find((rule for rule in rules if rule not in seen), version):
-                spans = item.fixed
-                # A match that lies wholly in a later line is that line's own.
-                is_broken = spans[0][0] < len(plain) < spans[-1][1]
-                holes = (version[end:start] for (_, end), (start, _) in pairwise(spans) if start > len(plain))
-                is_short = all(len(hole.split()) <= MOST_WORDS_OF_A_BROKEN_VALUE for hole in holes)
-                if not count or (is_broken and is_short):
-                    seen.add(item.rule)
-                    hidden.append(Hidden(item, version, count))
-        return hidden
+            if not (following.time or following.pid or following.tag):
+                yield count, _QUOTE_MARKS.sub("", line).rstrip()
+            elif (following.pid, following.tag) == (record.pid, record.tag):
+                yield count, following.message  # a CI job or logcat repeats the header
+            else:
+                return
 
     def extend(self, hit: Hit) -> None:
         """Adds the lines that the message runs over."""
@@ -133,6 +135,14 @@ class Neighbours:
             sides = zip_longest(self.below(NEARBY_LINES)[1:], self.above(NEARBY_LINES)[1:], fillvalue="")
             self._nearby = list(chain.from_iterable(sides))
         yield self._nearby
+
+
+def _runs_on(item: Found, text: str, line_end: int) -> bool:
+    """Whether a match crosses the end of the first line. One that lies wholly in a later line is its own."""
+    spans = item.fixed
+    holes = (text[end:start] for (_, end), (start, _) in pairwise(spans) if start > line_end)
+    is_broken = spans[0][0] < line_end < spans[-1][1]
+    return is_broken and all(len(hole.split()) <= MOST_WORDS_OF_A_BROKEN_VALUE for hole in holes)
 
 
 def _is_link(line: str) -> bool:

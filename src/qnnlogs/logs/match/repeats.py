@@ -136,7 +136,8 @@ class Repeats:
         if not self._last:
             return
         (kind, repeat), self._last = self._last, None
-        if not repeat and len(kind.pid_after) < MOST_HEADERS and not masked.startswith((*kind.pid_after,)):
+        has_room = kind.messages >= MOST_DISTINCT and len(kind.pid_after) < MOST_HEADERS
+        if not repeat and has_room and not masked.startswith((*kind.pid_after,)):
             fields = {name: slice(*span) for name, *span in reversed(peel(masked.decode("latin-1")).fields)}
             pid_at, level_at = fields.get("pid", slice(0)), fields.get("level", slice(0))
             kind.pid_after[masked[: max(pid_at.stop, level_at.stop)]] = pid_at

@@ -209,7 +209,7 @@ class Collector:
             is_asked_for = self._pid is not None and attempt.process.key == self._pid
             if is_asked_for or not faults <= latest.keys():
                 kept.insert(0, attempt)
-                latest = dict.fromkeys(faults, attempt) | latest
+                latest.update((fault, attempt) for fault in faults if fault not in latest)
                 continue
             self.folded_failures += attempt.has_stopped and attempt.process.uses_qualcomm
             for fault in faults:
