@@ -90,6 +90,7 @@ class Evidence:
     has_gaps: bool = False  # a part that a package must have was not seen
     is_blank: bool = False  # the input was read to its end, and held nothing of what was asked for
     line_of: Callable[[int], int] | None = None  # the input's own number, where one line of it held several
+    opening: str = ""  # the start of a log, out of whatever it was wrapped in
     facts: list[Fact] = field(default_factory=list)
     tried: list[str] = field(default_factory=list)  # in the user's own words
     runs: list[Run] = field(default_factory=list)

@@ -13,7 +13,6 @@ from qnnlogs.evidence import Evidence
 from qnnlogs.facts import facts_of
 from qnnlogs.kb.load import Knowledge
 from qnnlogs.kb.words import wording
-from qnnlogs.logs.input.decode import head_text
 from qnnlogs.logs.input.encoding import text_of
 from qnnlogs.logs.input.inputs import Source, hidden_folders, open_sources, source_from_bytes
 from qnnlogs.logs.options import Options
@@ -173,8 +172,8 @@ class Explainer:
     def _read(self, source: Source, knowledge: Knowledge, progress: Progress | None = None) -> Evidence:
         if is_saved_report(source):  # its quotes and advice would be taken for a run's lines
             raise NotTextError(say("notes", "saved_report", name=source.name))
-        prose = prose_around(head_text(source).decode(errors="replace"))
         log = read_log(source, knowledge, Options(self.pid, self.package, self.encoding), progress)
+        prose = prose_around(log.opening)
         if is_a_complaint(prose, log):
             words = self._as_words(prose.text, log, knowledge)
             is_named = words.complaint and words.complaint.text

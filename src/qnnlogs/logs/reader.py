@@ -8,6 +8,7 @@ from qnnlogs.evidence import Evidence
 from qnnlogs.kb.load import Knowledge
 from qnnlogs.kb.words import wording
 from qnnlogs.logs.input.inputs import Source
+from qnnlogs.logs.input.limits import HEAD_BYTES
 from qnnlogs.logs.match.hit import Line
 from qnnlogs.logs.match.lines import LineMatcher
 from qnnlogs.logs.match.scan import Scanner
@@ -47,6 +48,7 @@ class LogReader:
         self._collector = Collector(knowledge.vocabulary, options.pid)
         self._matcher = LineMatcher(knowledge, options, self._collector)
         self._has_text = False
+        self._opening = b""
 
     def read(
         self, progress: Progress | None = None, on_event: Callable[[Event], object] | None = None
@@ -65,6 +67,7 @@ class LogReader:
         scanner, text = Scanner(self._knowledge, self._source.size or 0), unwrap(chunks, self.numbers)
         for window, candidates in scanner.scan(windows(text), may_use_worker=may_use_worker):
             self._has_text = self._has_text or bool(window.chunk and not window.chunk.isspace())
+            self._opening += window.chunk[: HEAD_BYTES - len(self._opening)]
             yield Chunk(window, candidates.starts, self._collect(self._matcher.read(window, candidates)))
 
     def _collect(self, found: Iterable[Line | None]) -> list[Line]:
@@ -86,6 +89,7 @@ class LogReader:
             source=self._source.name,
             kinds=set() if self.trace else {"log"},
             line_of=self.numbers.of_input,
+            opening=self._opening.decode(errors="replace"),
             unread=self.unread + self._matcher.warnings(),
             warnings=self._source.warnings,
         )

@@ -16,7 +16,6 @@ FEW_LINES = 3  # more lines than this, with no word of a person's, are a program
 class Prose(NamedTuple):
     text: str
     is_all: bool  # nothing else stands beside it
-    line_count: int
     is_personal: bool  # it has a word such as "my", which programs seldom print
 
 
@@ -29,12 +28,7 @@ def prose_around(text: str) -> Prose:
     is_personal = re.compile(words("prose")["grammar"]["personal"]).search
     # A program's last words, such as "Test failed", are no sentences of a person.
     kept = above + [line for line in reversed(below) if is_personal(line)]
-    return Prose(
-        "\n".join(kept),
-        is_whole and len(above) == len(lines),
-        text.count("\n") + 1,
-        any(map(is_personal, kept)),
-    )
+    return Prose("\n".join(kept), is_whole and len(above) == len(lines), any(map(is_personal, kept)))
 
 
 def quoted_faults(log: Evidence) -> list[Hit]:
@@ -46,8 +40,6 @@ def quoted_faults(log: Evidence) -> list[Hit]:
 def is_a_complaint(prose: Prose, log: Evidence) -> bool:
     """Whether a text is only someone's words. A bare error is a sentence too, but not a person's."""
     if not (prose.is_all and log.kinds == {"log"}) or log.is_blank or quoted_faults(log):
-        return False
-    if any(run.last_line > prose.line_count for run in log.runs):  # a pipe went on after its first bytes
         return False
     has_messages = any(run.errors or run.events or any(run.hits_for("match")) for run in log.runs)
     return prose.is_personal or (not has_messages and len(prose.text.splitlines()) <= FEW_LINES)

@@ -14,7 +14,8 @@ UNKNOWN = (
     '[ERROR] [Qnn ExecuTorch]: <E> Side pool "a" of 7 MB exceeds the heap\nFail to initialize Qnn Manager\n'
 )
 LOGS = {name: (SAMPLE_DIR / name).read_text("utf-8") for name in ("logcat.txt", "lab/rank-6.txt")} | {
-    "unknown": UNKNOWN
+    "unknown": UNKNOWN,
+    "broken": "QnnDsp <E> [4294967295] has incorrect\nValue 68, expected >= 73\n",
 }
 COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 REMARKS = [
@@ -66,6 +67,10 @@ FORMS = {
     "Markdown's escapes": each_line(
         lambda line: re.sub(r"[][_*<>`\\]", r"\\\g<0>", COLOUR.sub("", line)) + "  "
     ),
+    "a code span each": each_line(lambda line: f"`{COLOUR.sub('', line)}`" if line else ""),
+    "a list of records": lambda text: (
+        "[" + ",".join(json.dumps({"time": 1.5, "data": line}) + "\n" for line in text.splitlines(True)) + "]"
+    ),
     "a box": in_rows(at_words(96), "│ {:96} │"),
     "mail": in_rows(at_words(72), "> {}"),
     "word wrap": in_rows(at_words(100), "{}"),
@@ -105,6 +110,17 @@ def test_lines_that_only_happen_to_be_as_long_are_not_joined():
         "Failed to load skel, error: 4000",
     ]
     assert qnnlogs.explain_text("\n".join(lines)).cause.evidence[0].text in lines
+
+
+def test_curled_quotes_are_straightened_but_not_the_apostrophe_of_a_name():
+    line = 'dlopen failed: library "libcdsprpc.so" not found: it isn\'t in /home/O\u2019Hara'
+    curled = line.replace(' "', " \u201c").replace('"', "\u201d").replace("'", "\u2019")
+    assert qnnlogs.explain_text(curled).diagnoses == qnnlogs.explain_text(line).diagnoses != []
+
+
+def test_an_escaped_log_is_not_taken_for_its_users_words():
+    log = "[2026-04-21T06:57:01.940+00:00] [INFO] Is the QNN runtime supported for our model\n"
+    assert qnnlogs.explain_text(FORMS["Markdown's escapes"](log)).complaint is None
 
 
 def test_a_listing_of_equally_long_rows_is_not_one_line():

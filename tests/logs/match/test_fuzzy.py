@@ -83,3 +83,11 @@ def test_the_guards(write_entry, line, match):
     )
     report = qnnlogs.explain_text(line, kb=folder)
     assert next((item.match for item in report.diagnoses if item.id == "config/egg"), None) == match
+
+
+@pytest.mark.parametrize(
+    "notice", ["Running qnn-context-binary-generator", "qnn-context-binary-generator pid:45590"]
+)
+def test_the_harmless_end_of_a_message_is_no_sign_of_its_fault(notice):
+    report = qnnlogs.explain_text(notice)
+    assert (report.verdict, report.diagnoses) == ("unknown", [])

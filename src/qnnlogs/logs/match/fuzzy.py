@@ -39,6 +39,7 @@ class Likeness(NamedTuple):
     places: frozenset[int]  # of the message's words that it takes
     weight: int
     is_whole: bool
+    is_bland: bool  # it is cut, and no word of it shows that anything is wrong
 
 
 def similar_hits(line: Line, exact: ExactMatcher, knowledge: Knowledge) -> list[Hit]:
@@ -52,10 +53,13 @@ def similar_hits(line: Line, exact: ExactMatcher, knowledge: Knowledge) -> list[
     owners |= {hit.rule.owner for hit in hits}
     # A node's name is no wording, and a model may bring thousands.
     node = next((hit.values["node"] for hit in line.hits if "/" in hit.values.get("node", "")), "0")
-    for (rule, _, weight, is_whole), values in matcher.find(line.record.full_message.replace(node, "0")):
+    for item, values in matcher.find(line.record.full_message.replace(node, "0")):
+        rule = item.rule
+        if item.is_bland and rule.is_trouble and not line.error:
+            continue
         # Beside another match, only the whole of a more telling message adds anything.
-        if not owners or (is_whole and rule.kind == "fault" and rule.owner not in owners):
-            hits.append(_hit(line, rule, values, 0, weight))
+        if not owners or (item.is_whole and rule.kind == "fault" and rule.owner not in owners):
+            hits.append(_hit(line, rule, values, 0, item.weight))
     return hits
 
 
@@ -139,9 +143,10 @@ class SimilarMatcher:
             is_whole = len(pairs) == len(own.stems)
             marks = len(rule.signature.required) + any(Tone.NEGATIVE in gap for gap in own.gaps)
             # A few words of a cut message could as well be those of a success.
-            if pairs and (is_whole or marks or own.exact or len(pairs) >= LONG_PHRASE):
+            is_bland = not (is_whole or marks or own.exact)
+            if pairs and (not is_bland or len(pairs) >= LONG_PHRASE):
                 weight = sum(len(own.stems[index]) for index, _ in pairs) + WORD_WEIGHT * marks
-                found.append(Likeness(rule, frozenset(at for _, at in pairs), weight, is_whole))
+                found.append(Likeness(rule, frozenset(at for _, at in pairs), weight, is_whole, is_bland))
         return found
 
     def _wholes(self, stump: str, fits: Callable[[str, str], bool]) -> list[str]:

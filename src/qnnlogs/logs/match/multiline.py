@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain, dropwhile, islice, pairwise, takewhile, zip_longest
+from os.path import commonprefix
 from typing import NamedTuple
 
 from qnnlogs.hits import Hit
@@ -21,6 +22,7 @@ LONGEST_BLOCK = 40
 
 _PASTE_MARKS = re.compile(r"\*\*(?=\w)|(?<=[\w:.])\*\*|\\n(?=[A-Z \[])|\\(?=[\"'])")
 _QUOTE_MARKS = re.compile(r"^(?:\s|>(?!=))+")
+_PREFIX = re.compile(r".*[]>|:] ")
 _LINK = "└"
 
 
@@ -70,7 +72,7 @@ class Neighbours:
         ).rstrip()
         versions = [(0, plain)] if len(plain) != len(text.rstrip()) else []
         joined = [plain]
-        for count, rest in self._continuations(record):
+        for count, rest in self._continuations(text, record):
             joined = [start + space + rest for start in joined for space in (" ", "")]
             versions += [(count, version) for version in joined]
         if not versions:
@@ -86,7 +88,7 @@ class Neighbours:
                     hidden.append(Hidden(item, version, count))
         return hidden
 
-    def _continuations(self, record: Record) -> Iterator[tuple[int, str]]:
+    def _continuations(self, text: str, record: Record) -> Iterator[tuple[int, str]]:
         """The text of each line below with which the message may go on, and how far below it is."""
         below = enumerate(self.below(NEARBY_LINES), 1)
         # A line that was mended after a terminal or PowerShell broke it has its emptied rows below it.
@@ -96,7 +98,8 @@ class Neighbours:
                 return
             # A message can go on with "Error: 5000", so a level alone does not end it.
             if not (following.time or following.pid or following.tag):
-                yield count, _QUOTE_MARKS.sub("", line).rstrip()
+                rest = _QUOTE_MARKS.sub("", line) if following.headers else _without_prefix_of(text, line)
+                yield count, rest.rstrip()
             elif (following.pid, following.tag) == (record.pid, record.tag):
                 yield count, following.message  # a CI job or logcat repeats the header
             else:
@@ -135,6 +138,12 @@ class Neighbours:
             sides = zip_longest(self.below(NEARBY_LINES)[1:], self.above(NEARBY_LINES)[1:], fillvalue="")
             self._nearby = list(chain.from_iterable(sides))
         yield self._nearby
+
+
+def _without_prefix_of(above: str, line: str) -> str:
+    """A prefix that we do not know shows by standing before both lines."""
+    prefix = _PREFIX.match(commonprefix([masked(above), masked(line)]))  # noqa: RUF071 - these are no paths
+    return line[prefix.end() :] if prefix else line
 
 
 def _runs_on(item: Found, text: str, line_end: int) -> bool:

@@ -12,6 +12,7 @@ LONGEST_PREFIX = 200
 MOST_LAYERS = 3
 
 _BOX = r"^ *[│┃║] | *[│┃║]$"
+_CODE_SPAN = r"^`|`$"
 _PADDING = r"(?<! ) +$"
 # PowerShell 5 shows the first line of standard error as an error of its own. "At line" is translated.
 _POWERSHELL_SIGN = b"NativeCommandError"
@@ -51,6 +52,8 @@ def _only_the_message(record: re.Match[str]) -> str:
 def _margin_of(lines: list[str]) -> str | None:
     if any(line.lstrip()[0] in "│┃║" and line[-1] in "│┃║" for line in lines):
         return _BOX
+    if 2 * sum(line[0] == line[-1] == "`" and bool(line.strip("`")) for line in lines) > len(lines):
+        return _CODE_SPAN
     if 2 * sum(len(line) == len(lines[0]) and line.endswith("   ") for line in lines) > max(
         len(lines) // 2, 2
     ):
