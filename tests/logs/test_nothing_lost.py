@@ -57,6 +57,7 @@ def test_a_folder_with_links_pictures_and_unrelated_logs(run_qnnlogs, tmp_path):
     try:
         (logs / "linked").symlink_to(elsewhere)
         (elsewhere / "back").symlink_to(logs)
+        (logs / "linked").lstat()  # Wine reports success and makes none
     except OSError:
         pytest.skip("this user may not make links")
     status, output, error = run_qnnlogs("explain", logs, "--fail-on", "failed")

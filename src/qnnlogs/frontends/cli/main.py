@@ -2,6 +2,7 @@
 
 import argparse
 import atexit
+import errno
 import gc
 import io
 import os
@@ -66,12 +67,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _failed(error, args)
     except KeyboardInterrupt:
         return INTERRUPTED
-    except BrokenPipeError:
+    except OSError as error:  # a closed pipe, which Windows calls an invalid argument, or a full disk
         _drop_output()
-        return PIPE_CLOSED
-    except OSError as error:  # such as a full disk
-        _drop_output()
-        return _failed(error, args)
+        is_closed = isinstance(error, BrokenPipeError) or (
+            os.name == "nt" and error.errno == errno.EINVAL and error.filename is None
+        )
+        return PIPE_CLOSED if is_closed else _failed(error, args)
     return status
 
 
