@@ -8,6 +8,7 @@ from pathlib import Path
 from string import ascii_lowercase
 
 SAMPLES = Path(__file__).parent.parent / "samples"
+README_WORDS = re.findall(r"[A-Za-z]+", (SAMPLES.parent / "README.md").read_text("utf-8"))
 MB = 1_000_000
 BLOCK_LINES = 60_000
 
@@ -189,11 +190,26 @@ HARD_LOGS: dict[str, Callable[[random.Random, int], str]] = {
 }
 
 
+def _traceback(chance: random.Random, number: int) -> str:
+    frame = f'  File "/app/qnn/{_name(chance)}.py", line {number}, in {_name(chance)}\n    {_name(chance)}()'
+    return f"Traceback (most recent call last):\n{frame}\nRuntimeError: {_name(chance)} QNN {_name(chance)}\n"
+
+
+# The worst that we know: no line has the shape of another, so each is read by itself.
+SHAPELESS_LOGS: dict[str, Callable[[random.Random, int], str]] = {
+    "prose about QNN": lambda chance, _: " ".join(chance.choices(README_WORDS, k=14)) + "\n",
+    "tracebacks with ever new names": _traceback,
+    "a known error with ever new codes and processes": lambda _, at: _logcat(
+        at, 1000 + at % 30_000, f"E onnxruntime: QnnDsp <E> Failed to load skel, error: {at}"
+    ),
+}
+
+
 def write_hard_log(path: Path, size: int, kind: str) -> None:
-    chance, number = random.Random(5), 0
+    chance, number, text_for = random.Random(5), 0, (HARD_LOGS | SHAPELESS_LOGS)[kind]
     with path.open("w", encoding="utf-8") as log:
         while size > 0:
-            size -= log.write(HARD_LOGS[kind](chance, number := number + 1))
+            size -= log.write(text_for(chance, number := number + 1))
 
 
 def write_short_log(path: Path) -> None:

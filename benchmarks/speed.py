@@ -16,11 +16,13 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from logs import (
     HARD_LOGS,
     MB,
+    SHAPELESS_LOGS,
     write_hard_log,
     write_logcat,
     write_profile,
@@ -32,7 +34,12 @@ from qnnlogs.kb.load import load_knowledge
 
 EXPLAIN = [str(Path(sys.executable).with_name("qnnlogs")), "explain"]
 MEMORY_LIMIT = 200
-PYTHON_LOOP = "import re,sys;s=re.compile('error|fail',re.I).search;sum(1 for l in open(sys.argv[1]) if s(l))"
+PYTHON_LOOP = [
+    sys.executable,
+    "-c",
+    "import re,sys;s=re.compile('error|fail',re.I).search;"
+    "sum(1 for l in open(sys.argv[1],errors='replace') if s(l))",
+]
 HARD_LOG_GOAL = 4  # times that loop's time
 LARGE_LOGS = [  # and the goal of each, in times ripgrep's time
     ("400 MB logcat", write_logcat, 400 * MB, 2),
@@ -100,9 +107,9 @@ def main(folder: Path, ten_times: bool, own_logs: list[Path]) -> int:
     met: dict[str, bool] = {}
     peaks: list[float] = []
 
-    def times_ripgrep(work: str, path: Path) -> float:
+    def times_ripgrep(work: str, path: Path, others: dict[str, list[str]] | None = None) -> float:
         ripgrep = ["rg", "-c", "-i", "-F", "-f", str(fragments), str(path)]
-        costs = measure({"ripgrep": ripgrep, "qnnlogs": [*EXPLAIN, str(path)]}, 3)
+        costs = measure({"ripgrep": ripgrep, **(others or {}), "qnnlogs": [*EXPLAIN, str(path)]}, 3)
         show(work, costs, "ripgrep", path.stat().st_size)
         peaks.append(costs["qnnlogs"].megabytes)
         return costs["qnnlogs"].seconds / costs["ripgrep"].seconds
@@ -135,15 +142,17 @@ def main(folder: Path, ten_times: bool, own_logs: list[Path]) -> int:
     for kind in HARD_LOGS:
         write_hard_log(log, 50 * MB, kind)
         write_hard_log(tenth := folder / "tenth.txt", 5 * MB, kind)
-        loop = [sys.executable, "-c", PYTHON_LOOP, str(log)]
+        loop = [*PYTHON_LOOP, str(log)]
         costs = measure({"Python loop": loop, "qnnlogs": ours, "a tenth of it": [*EXPLAIN, str(tenth)]}, 2)
         show(f"50 MB: {kind}", costs, "Python loop", 0)
         limit = min(HARD_LOG_GOAL * costs["Python loop"].seconds, 10 * costs["a tenth of it"].seconds)
         met[kind] = costs["qnnlogs"].seconds <= limit
         peaks.append(costs["qnnlogs"].megabytes)
+    for kind in SHAPELESS_LOGS:
+        note_memory(f"10 MB: {kind}", partial(write_hard_log, kind=kind), 10 * MB)
     met["memory"] = max(peaks) <= MEMORY_LIMIT
     for path in own_logs:
-        times_ripgrep(path.name, path)
+        times_ripgrep(path.name, path, {"Python loop": [*PYTHON_LOOP, str(path)]})
 
     missed = [name for name, is_met in met.items() if not is_met]
     print(f"\nload {os.getloadavg()[0]:.1f}, {time.process_time():.0f} s to write the logs")
