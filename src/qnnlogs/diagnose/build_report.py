@@ -8,7 +8,7 @@ from typing import get_args
 from qnnlogs.diagnose.advice import decode_codes, diagnosis_of
 from qnnlogs.diagnose.finding import Finding
 from qnnlogs.diagnose.next_steps import finished_step, next_steps, numbers_unchecked
-from qnnlogs.diagnose.outcome import Outcome, choose_outcome, judge_run
+from qnnlogs.diagnose.outcome import Outcome, choose_outcome, judge_run, uses_another_backend
 from qnnlogs.diagnose.placement.advice import advise_rows, node_counts
 from qnnlogs.diagnose.question import choose_question
 from qnnlogs.diagnose.tried import match_tried
@@ -34,7 +34,10 @@ def diagnose(evidence: Evidence, knowledge: Knowledge) -> Report:
         findings = [finding for finding in findings if not finding.is_harmless or finding.entry.fixes]
     diagnoses = [diagnosis_of(finding, knowledge) for finding in findings]
     finished = finished_step(main, knowledge)
-    summary, steps = finished or (_summary(main, evidence), next_steps(main, diagnoses, evidence, knowledge))
+    summary, steps = finished or (
+        _summary(main, evidence, knowledge),
+        next_steps(main, diagnoses, evidence, knowledge),
+    )
     has_run = main.verdict == "healthy" and not finished and evidence.kinds & {"log", "trace"}
     if main.placement:
         advise_rows(main.placement.rejected, main.findings, knowledge.stacks)
@@ -126,13 +129,19 @@ def _stack(facts: MergedFacts, knowledge: Knowledge) -> str:
     return "; ".join(filter(None, [shown, said and say("notes", "you_said", stack=said)]))
 
 
-def _summary(main: Outcome, evidence: Evidence) -> str:
+def _summary(main: Outcome, evidence: Evidence, knowledge: Knowledge) -> str:
     if main.cause:
         return _title(main.cause)
     if evidence.unread and main.verdict == "unknown" and not (evidence.is_blank or main.unexplained):
         return say("summaries", "unread")
     if main.verdict == "unknown" and main.unexplained and not main.run.uses_qualcomm:
         return say("summaries", "bare")
+    if main.verdict == "unknown" and not main.unexplained:
+        if uses_another_backend(main.facts):
+            backend = knowledge.stacks.in_words({"qnn_backend": [main.facts.values["qnn_backend"]]})
+            return say("summaries", "elsewhere", backend=backend)
+        if main.proof is not None and (line := main.run.last_line_meaning("aborted")) > main.proof:
+            return say("summaries", "stopped", line=(evidence.line_of or int)(line))
     has_errors = main.verdict == "unknown" and main.unexplained
     return evidence.summaries.get(main.verdict) or say("summaries", "errors" if has_errors else main.verdict)
 

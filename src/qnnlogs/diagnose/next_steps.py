@@ -2,7 +2,7 @@
 
 from qnnlogs.diagnose.advice import filled
 from qnnlogs.diagnose.finding import Finding
-from qnnlogs.diagnose.outcome import Outcome
+from qnnlogs.diagnose.outcome import Outcome, uses_another_backend
 from qnnlogs.diagnose.reasons import own_steps
 from qnnlogs.evidence import Evidence
 from qnnlogs.facts import Values
@@ -36,6 +36,8 @@ def next_steps(
         return [] if main.run.uses_other_vendor else [step]
     if {"log", "trace"} <= evidence.kinds or (cause and main.run.last_line_meaning("verbose")):
         capture = []
+    if not cause and uses_another_backend(main.facts) and not main.unexplained:
+        return [reading["choose_npu"]]
     if not cause:
         return capture + _trial_step(None, facts)
     if cause.is_unknown:

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from qnnlogs.diagnose.conditions import RunContext
 from qnnlogs.diagnose.finding import Finding
 from qnnlogs.diagnose.placement.compile_time import compile_times
-from qnnlogs.diagnose.placement.sessions import read_placement
+from qnnlogs.diagnose.placement.sessions import last_placed_line, read_placement
 from qnnlogs.diagnose.rank import fell_back, follows, rank
 from qnnlogs.diagnose.unknown_errors import unknown_cause
 from qnnlogs.evidence import Evidence, Observation, Run
 from qnnlogs.facts import MergedFacts, merge
-from qnnlogs.hits import Grade, Tally
+from qnnlogs.hits import Error, Grade, Tally
 from qnnlogs.kb.load import Knowledge
 from qnnlogs.kb.words import wording
 from qnnlogs.report import WORST_FIRST, Placement, Verdict
@@ -28,6 +28,7 @@ class Outcome:
     possible: list[Finding]  # lines that are faults only if the run failed, which nothing shows
     unexplained: list[Tally]
     placement: Placement | None
+    proof: int | None  # the line up to which the NPU is known to have done its work
 
     @property
     def cause(self) -> Finding | None:
@@ -49,7 +50,10 @@ def judge_run(run: Run, evidence: Evidence, knowledge: Knowledge) -> Outcome:
     context = RunContext(run, facts, knowledge, evidence.line_of or int)
     findings = context.matched()
     placement, observations = _placement(run, findings, evidence)
-    proof = _proof(run, placement, evidence)
+    is_elsewhere = uses_another_backend(facts)
+    if is_elsewhere and placement and placement.on_npu == "wholly":
+        placement = None
+    proof = None if is_elsewhere else _proof(run, placement, evidence)
     observed, aside = _observed(observations, findings, context, evidence, is_proven=proof is not None)
     matched = {finding.entry.id for finding in findings}
     findings += [finding for finding in observed if finding.entry.id not in matched]
@@ -67,7 +71,7 @@ def judge_run(run: Run, evidence: Evidence, knowledge: Knowledge) -> Outcome:
     unexplained = [
         tally
         for error, tally in (context.unknown_errors(of_any_program=True) if is_bare else errors)
-        if (error.is_plain or (is_bare and error.grade > Grade.WARNING))
+        if (error.is_plain or (is_bare and error.grade > Grade.WARNING) or _fails_after(error, tally, proof))
         and tally.places[0].line not in context.vague_lines
     ]
     if cause := unknown_cause(errors, findings, context, proof):
@@ -85,7 +89,7 @@ def judge_run(run: Run, evidence: Evidence, knowledge: Knowledge) -> Outcome:
             findings.insert(
                 0, replace(context.complained(evidence.complaint), reason=say("roles", "complaint"))
             )
-    return Outcome(run, verdict, facts, findings, aside, possible, unexplained, placement)
+    return Outcome(run, verdict, facts, findings, aside, possible, unexplained, placement, proof)
 
 
 def choose_outcome(outcomes: list[Outcome]) -> Outcome:
@@ -100,6 +104,10 @@ def choose_outcome(outcomes: list[Outcome]) -> Outcome:
         return has_fault, speaks_first, is_qualcomms, -WORST_FIRST.index(outcome.verdict), line
 
     return max(outcomes, key=weight)
+
+
+def uses_another_backend(facts: MergedFacts) -> bool:
+    return facts.values.get("qnn_backend", "npu") != "npu"
 
 
 def _settle_doubts(
@@ -143,11 +151,14 @@ def _proof(run: Run, placement: Placement | None, evidence: Evidence) -> int | N
         return None
     if "trial" in evidence.kinds:  # it claims right numbers too, which no log or placement shows
         return run.last_line if evidence.has_proof else None
-    if line := run.last_line_meaning("ran"):
-        return line
     # That a package is sound does not show that a run of it went well.
     is_proven = evidence.has_proof and not (evidence.runs and "package" in evidence.kinds)
-    return run.last_line if is_proven or (placement and placement.on_npu == "wholly") else None
+    is_placed = placement is not None and placement.on_npu == "wholly"
+    ran = run.last_line_meaning("ran")
+    if not ran and (is_proven or (is_placed and evidence.placement)):
+        return run.last_line  # another file does not say when
+    # A model that was placed may yet fail to run.
+    return max(ran, last_placed_line(run.events) if is_placed else 0) or None
 
 
 def _observed(
@@ -173,6 +184,11 @@ def _observed(
     return own + [finding for finding in static if finding not in aside], aside
 
 
+def _fails_after(error: Error, tally: Tally, proof: int | None) -> bool:
+    """Whoever says that something failed after the NPU's work, the run is not known to have ended well."""
+    return proof is not None and error.grade >= Grade.FAILURE and tally.places[-1].line > proof
+
+
 def _verdict(
     run: Run,
     findings: list[Finding],
@@ -195,6 +211,6 @@ def _verdict(
         return "failed"
     if run.uses_qualcomm and placement and placement.on_npu in ("partly", "none"):
         return "degraded"
-    if proof is not None and not any(tally.places[-1].line > proof for tally in unexplained):
+    if proof is not None and max([aborted, *(tally.places[-1].line for tally in unexplained)]) <= proof:
         return "healthy"
     return "unknown" if run.uses_qualcomm or unexplained else "unrelated"

@@ -129,6 +129,13 @@ def _candidates(
     # Proof that the NPU ran answers every error before it, and those of other programs after it.
     if proof is not None:
         errors = [item for item in errors if item[1].places[-1].line > proof and item[0].is_qualcomms]
+    # So does a tool that ended well, unless the stack itself logged an error.
+    ended = max(map(run.last_line_meaning, ("finished", "step-done")))
+    errors = [
+        (error, tally)
+        for error, tally in errors
+        if tally.places[-1].line > ended or (error.is_qualcomms and error.grade is Grade.ERROR)
+    ]
     for grade in Grade:
         for error, tally in [item for item in errors if item[0].grade is grade][:MOST_WEIGHED]:
             line, record = tally.places[0].line, parse_line(tally.places[0].text)

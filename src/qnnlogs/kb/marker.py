@@ -7,7 +7,16 @@ from pydantic import Field, model_validator
 from qnnlogs.kb.entry import Strict, Text
 
 Meaning = Literal[
-    "qualcomm", "other-vendor", "starts", "ran", "finished", "aborted", "turn", "dumps", "verbose"
+    "qualcomm",
+    "other-vendor",
+    "starts",
+    "ran",
+    "finished",
+    "step-done",
+    "aborted",
+    "turn",
+    "dumps",
+    "verbose",
 ]
 
 

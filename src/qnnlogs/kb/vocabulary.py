@@ -103,6 +103,10 @@ class Vocabulary:
         return re.compile(self._data["language"]["source_code"])
 
     @cached_property
+    def no_trouble(self) -> re.Pattern[str]:
+        return re.compile(self._data["language"]["no_trouble"], re.IGNORECASE)
+
+    @cached_property
     def listing(self) -> re.Pattern[str]:
         return re.compile(self._data["language"]["listing"])
 

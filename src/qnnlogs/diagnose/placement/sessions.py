@@ -48,6 +48,11 @@ def read_placement(events: list[Hit], findings: list[Finding]) -> tuple[Placemen
     return placement, partition_measures(placement, source.line, source.text) if source else []
 
 
+def last_placed_line(events: list[Hit]) -> int:
+    """Where the log last tells what the NPU took."""
+    return next((hit.line for hit in reversed(events) if hit.event in _COUNTING), 0)
+
+
 def _read_models(events: list[Hit], explanations: Explanations) -> list[_Model]:
     models = [_Model(Rejections(explanations))]
     groups = NodeGroups()

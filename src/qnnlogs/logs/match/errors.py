@@ -36,6 +36,19 @@ def is_anothers(said: Said, scope: str | None) -> bool:
     return scope != "qualcomm" and said.another_user
 
 
+def tells_of_no_trouble(record: Record, vocabulary: Vocabulary) -> bool:
+    """Whether only words that are harmless where they stand made an error of it. Its digits matter here."""
+    if record.is_error:
+        return False
+    rest, count = vocabulary.no_trouble.subn(" ", record.full_message)
+    return count > 0 and not vocabulary.read(rest.lower().encode()).trouble
+
+
+def is_no_message(record: Record, vocabulary: Vocabulary) -> bool:
+    """Whether it is a line of a program, a command or a tool's help."""
+    return record.level is None and (record.is_listed or bool(vocabulary.source_code.search(record.message)))
+
+
 def error_of(record: Record, said: Said, scope: str | None, vocabulary: Vocabulary) -> Error | None:
     """`said` is of the message, and `scope` that of the whole line's words of the stack."""
     if record.is_aside or not record.full_message or (record.pid is not None and scope is None):
@@ -51,6 +64,6 @@ def error_of(record: Record, said: Said, scope: str | None, vocabulary: Vocabula
     if record.level or said.warning:
         return Error(scope, Grade.WARNING)
     is_prose = not vocabulary.prose.isdisjoint(_WORD.findall(record.message.lower()))
-    if is_prose or vocabulary.source_code.search(record.message):
+    if is_prose or is_no_message(record, vocabulary):
         return None
     return Error(scope, Grade.FAILURE if said.failure else Grade.COMPLAINT)

@@ -10,7 +10,14 @@ from typing import Literal, Protocol
 from qnnlogs.hits import Error, Hit
 from qnnlogs.kb.load import Knowledge
 from qnnlogs.kb.rule import Rule
-from qnnlogs.logs.match.errors import error_of, is_anothers, may_be_error, said_in
+from qnnlogs.logs.match.errors import (
+    error_of,
+    is_anothers,
+    is_no_message,
+    may_be_error,
+    said_in,
+    tells_of_no_trouble,
+)
 from qnnlogs.logs.match.exact import ExactMatcher, Found, mark_rivals, rivals_among
 from qnnlogs.logs.match.fuzzy import similar_hits
 from qnnlogs.logs.match.hit import LONGEST_TEXT, Line
@@ -206,11 +213,13 @@ class LineMatcher:
                 line.is_foreign_error = (
                     said.other_vendor and not line.error and (said.failure or record.is_error)
                 )
-            if (
+            if line.error and tells_of_no_trouble(record, self._vocabulary):
+                line.error = None
+            elif (
                 may_hide_more
                 and (scope or record.pid is None)
                 and may_be_error(record, said, self._vocabulary)
-                and not is_anothers(said, scope)
+                and not (is_anothers(said, scope) or is_no_message(record, self._vocabulary))
                 and self._may_be_similar(template, line.error)
             ):
                 line.hits += similar_hits(line, self._exact, self._knowledge)

@@ -33,6 +33,7 @@ class Record:
     is_kernel: bool = False
     is_link: bool = False  # a `└` link of a status chain
     is_aside: bool = False  # a stack frame, a separator or a CI runner's remark: no error
+    is_listed: bool = False  # indented as a tool's help is, so only a level makes it an error
     is_heading: bool = False  # the header of the lines below it, as in `logcat -v long`
 
     @property
@@ -93,7 +94,7 @@ def _set_field(record: Record, name: str, value: str) -> None:
         record.component = value
     elif name == "exception":
         record.exception, record.level = value, "F" if record.level == "F" else "E"
-    elif name in ("qualcomm", "kernel", "link", "aside", "heading"):
+    elif name in ("qualcomm", "kernel", "link", "aside", "listed", "heading"):
         setattr(record, f"is_{name}", True)
     elif getattr(record, name) is None:
         setattr(record, name, value.strip() or None)
