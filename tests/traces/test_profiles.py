@@ -189,6 +189,29 @@ def test_sorted_rows_are_named_and_give_only_the_ops_sums(key):
     assert "out of order" in report.unread[0]
 
 
+@pytest.mark.parametrize("column", [2, 6])
+def test_a_sorted_profile_without_ops_is_named_too(column):
+    names = ["Number of HVX threads used", "Accelerator (execute) time", "QNN (execute) time"]
+    rows = [
+        f"0,{'EXECUTE' if at == 2 else 'BACKEND'},{at * time},{'US' if at else 'COUNT'},BACKEND,ROOT,{name}\n"
+        for time in (1600, 1000, 2300)
+        for at, name in enumerate(names)
+    ]
+    assert read(HEADER + "".join(rows)).unread == []
+    assert (
+        "out of order"
+        in read(HEADER + "".join(sorted(rows, key=lambda row: row.split(",")[column]))).unread[0]
+    )
+
+
+def test_figures_that_a_spreadsheet_rounded_are_named():
+    assert "2.40E+04" in read(ORT_CSV.replace("24000", "2.40E+04")).warnings[0]
+
+
+def test_a_row_without_its_first_cells_is_named():
+    assert "no whole row" in read(ORT_CSV.replace(",NODE,", ",,")).unread[0]
+
+
 def test_an_ops_name_may_hold_commas_and_quotes():
     trace = read(HEADER + run_rows(500, {'pad(1,2)"': 5, '"open': 3}))
     assert [op.name for op in trace.profile.ops] == ['pad(1,2)"', "open"]

@@ -64,8 +64,11 @@ def judge_run(run: Run, evidence: Evidence, knowledge: Knowledge) -> Outcome:
     findings = rank(findings)
 
     # Whoever runs us on a bare error has told us the subject, unless the log names another vendor.
-    is_bare = not any(it.pid or it.uses_qualcomm or it.uses_other_vendor for it in (run, *evidence.runs))
-    is_bare = is_bare and not run.has_foreign_errors
+    is_of_a_system = len(evidence.runs) > 1 or facts.values.get("logger") == "logcat"
+    is_bare = not run.has_foreign_errors and not any(
+        (it.pid and is_of_a_system) or it.uses_qualcomm or it.uses_other_vendor
+        for it in (run, *evidence.runs)
+    )
     has_fault = any(finding.is_certain_fault for finding in findings)
     errors = context.unknown_errors(of_any_program=has_fault)
     unexplained = [

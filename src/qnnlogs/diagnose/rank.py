@@ -55,7 +55,7 @@ def rank(findings: list[Finding]) -> list[Finding]:
 def fell_back(finding: Finding, faults: list[Finding]) -> bool:
     """Whether the runtime answered this fault by going on with the CPU."""
     return any(
-        follower.end_line >= finding.last_line
+        follower.end_line + 1 >= finding.last_line  # its reason may have been broken onto the next line
         for follower in faults
         if follower.entry.effect == "falls-back" and (follower is finding or _yields(follower, finding))
     )

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise, product, starmap
@@ -23,8 +24,9 @@ _DELIMITERS = ",;\t|"
 _GROUPED = re.compile(r"([0-9]{1,3}([,.'\u2019\s])(?:[0-9]{2,3}\2){0,8}[0-9]{3})(?:(?!\2)[.,]0+)?")
 _DECIMAL = re.compile(r"[0-9]{1,20}(?:[.,][0-9]{1,20})?(?:[eE]\+?[0-9]{1,2})?")
 _ZERO_DECIMALS = re.compile(r"[.,]0+$")
+_ROUNDED = rb"(?<![\w.])[0-9][.,][0-9]{1,5}E\+[0-9]{2}(?![\w.])"
 _RATE = "inf/sec"  # every other unit has whole numbers
-FEWEST_TO_BE_SORTED = 6
+FEWEST_TO_BE_SORTED, FEWEST_REPEATED = 6, 3  # kinds of row
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,10 @@ def read(data: bytes) -> Trace | None:
     if broken:
         count = f"{len(broken):,} lines are no whole rows" if len(broken) > 1 else "1 line is no whole row"
         trace.unread.append(f"{count} of the profile, from line {broken[0]}, and gave no figures.")
+    if b"E+" in data and (rounded := re.search(_ROUNDED, data)):
+        trace.warnings.append(
+            f"A spreadsheet has rounded the profile's figures, as in {rounded[0].decode()}."
+        )
     trace.events = (row.event() for row in rows())
     return trace
 
@@ -85,12 +91,13 @@ def _of_sorted(rows: Callable[[], Iterator[Timing]]) -> Trace | None:
     keys: list[Callable[[Timing], Any]] = [lambda row: row.value, lambda row: row.name.lower()]
     if not any(all(starmap(order, pairwise(map(key, rows())))) for key in keys for order in (le, ge)):
         return None
-    kinds, costs = set(), OpCosts()
+    kinds, costs = Counter[tuple[str, str]](), OpCosts()
     for row in rows():
-        kinds.add((row.name, row.unit))
+        kinds[row.name, row.unit] += 1
         if row.is_op:
             costs.add(row.name, round(row.value), row.unit, row.line)
-    if len(kinds) < FEWEST_TO_BE_SORTED:
+    # A few rows may be in order by chance, unless runs that took turns have come together.
+    if len(kinds) < FEWEST_TO_BE_SORTED and sum(count > 1 for count in kinds.values()) < FEWEST_REPEATED:
         return None
     sentence = "The profile's rows are out of order, as after a sort, so its runs cannot be told apart."
     profile = Profile(ops=costs.slowest_first(op_name))
@@ -163,8 +170,8 @@ def _row(number: int, text: str, cells: list[str], decimals: str) -> Timing | No
     name = "" if name.lower() == "null" else name
     is_nested, by_tool = level.upper() == _CSV["nested"], source.upper() == _CSV["by_tool"]
     row = Timing(number, text, phase.upper(), _number(time, unit), unit, name, is_nested, by_tool)
-    if row.is_op and unit == "cycles" and not name.endswith(")"):
-        raise ValueError("the op's name is cut")
+    if not phase or (row.is_op and unit == "cycles" and not name.endswith(")")):
+        raise ValueError("a cell is empty, or the op's name is cut")
     return row
 
 

@@ -52,8 +52,18 @@ def test_wide_lines_that_were_appended_to_narrow_ones_are_a_log(explain):
     assert explain(b"Run of Tuesday\r\n" + log.encode("utf-16-le")).verdict == explain(log.encode()).verdict
 
 
-def test_a_log_with_binary_bytes_after_it_is_read(explain):
-    log = FAULT.format("me").encode()
+@pytest.mark.parametrize("name", ["utf-16", "utf-32"])
+def test_a_wide_encoding_may_be_named_for_a_file_without_a_mark(explain, name):
+    assert "张伟" in explain(FAULT.format("张伟").encode(f"{name}-le"), encoding=name).cause.evidence[0].text
+
+
+def test_half_a_wide_character_at_the_end_costs_only_itself(explain):
+    assert "张伟" in explain((FAULT.format("张伟") + "end").encode("utf-16")[:-1]).cause.evidence[0].text
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_log_with_binary_bytes_after_it_is_read(explain, encoding):
+    log = FAULT.format("me").encode(encoding)
     assert explain(log + random.Random(1).randbytes(3000)).cause.id == explain(log).cause.id
 
 

@@ -1,10 +1,15 @@
 """A log inside another program's output keeps its answer, and its evidence the input's own line numbers."""
 
+import io
 import json
 import re
 import textwrap
 
 import pytest
+from rich import box
+from rich.console import Console
+from rich.panel import Panel
+from rich.text import Text
 
 import qnnlogs
 from qnnlogs.logs.parse.record import parse_line
@@ -33,6 +38,15 @@ def each_line(change):
 
 def in_rows(rows_of, frame):
     return each_line(lambda line: "\n".join(map(frame.format, rows_of(COLOUR.sub("", line)) or [""])))
+
+
+def drawn(renderable_of):
+    def draw(text):
+        console = Console(file=io.StringIO(), width=100, legacy_windows=False)
+        console.print(renderable_of(COLOUR.sub("", text)))
+        return console.file.getvalue()
+
+    return draw
 
 
 def at_words(width):
@@ -71,6 +85,13 @@ FORMS = {
     "a list of records": lambda text: (
         "[" + ",".join(json.dumps({"time": 1.5, "data": line}) + "\n" for line in text.splitlines(True)) + "]"
     ),
+    "journal": each_line("Mar 03 10:11:00 rb3 python3[812]: {}".format),
+    "GitLab": each_line("2026-03-03T10:11:04.123456Z 01O {}".format),
+    "Buildkite": each_line("\x1b_bk;t=1772532600000\x07{}".format),
+    "TeamCity": each_line("[10:11:00] :\t [Step 2/3] {}".format),
+    "all marks escaped": each_line(lambda line: re.sub(r"[][_*()~`>#+=|{}.!\\-]", r"\\\g<0>", line)),
+    "a titled panel": drawn(lambda text: Panel(Text(text), title="Error", title_align="left")),
+    "a panel in ASCII": drawn(lambda text: Panel(Text(text), box=box.ASCII)),
     "a box": in_rows(at_words(96), "│ {:96} │"),
     "mail": in_rows(at_words(72), "> {}"),
     "word wrap": in_rows(at_words(100), "{}"),
@@ -123,6 +144,21 @@ def test_an_escaped_log_is_not_taken_for_its_users_words():
     assert qnnlogs.explain_text(FORMS["Markdown's escapes"](log)).complaint is None
 
 
+def test_a_journals_prefix_does_not_hide_an_error_without_a_word_of_the_stack():
+    line = "ERROR: the side pool ran dry"
+    plain, prefixed = (qnnlogs.explain_text(form(line)) for form in (str, FORMS["journal"]))
+    assert [(it.verdict, len(it.unexplained)) for it in (plain, prefixed)] == [("unknown", 1)] * 2
+
+
+def test_a_message_below_android_studios_header_is_of_that_process():
+    def rows(pid, package, message):
+        return f"2024-05-14 19:55:39.093  {pid}-{pid} QnnDsp                  {package}\nE  {message}\n"
+
+    log = rows(1290, "com.example.other", "Failed to load skel, error: 4000")
+    log += rows(9985, "com.example.app", "QnnDsp <E> Failed to load skel, error: 4000")
+    assert [place.line for place in qnnlogs.explain_text(log, pid=9985).cause.evidence] == [4]
+
+
 def test_a_listing_of_equally_long_rows_is_not_one_line():
     rows = [f"cache_{n % 40}_key -> C:\\work\\raw\\sample_00\\cache.{n % 40}.key.raw" for n in range(200)]
     for at in range(0, 200, 40):
@@ -144,7 +180,7 @@ FALLS_BACK = (
 )
 
 
-@pytest.mark.parametrize("words", [4, 5, 8, 9, 10])
+@pytest.mark.parametrize("words", range(4, 11))
 def test_a_break_in_the_line_that_tells_of_a_fallback_leaves_one_fault_that_degrades(words):
     rows = " ".join(FALLS_BACK.split()[:words]), " ".join(FALLS_BACK.split()[words:])
     report = qnnlogs.explain_text("\n".join(rows))
@@ -175,6 +211,9 @@ def test_a_chain_holds_over_the_rows_of_a_wrapped_link():
         "ERROR: Job failed: exit code 1",
         "ERROR: script returned exit code 1",
         "##[error]Bash exited with code '1'.",
+        "7 00O ERROR: Job failed: exit code 1",
+        "\N{POLICE CARS REVOLVING LIGHT} Error: The command exited with status 1",
+        "Error: The operation was canceled.",
         "--------- beginning of crash",
     ],
 )

@@ -74,7 +74,7 @@ def _utf8_blocks(source: Source, live: bool, unread: list[str]) -> Iterator[byte
         raise NotTextError(f"{source.name} is binary data, not a text log")
     if source.codec == "utf_8" and re.search(_GARBLED_NAME, source.head.decode(errors="surrogateescape")):
         source.warnings.append(
-            "Some text is not UTF-8, and is shown as \ufffd. --encoding names its code page."
+            "Some text is not UTF-8, and is shown as \ufffd. `explain --encoding` names its code page."
         )
     blocks = as_utf8(_raw_blocks(source, live), source.codec)
     if b'"logcatMessages"' in source.utf8_head and re.match(_STUDIO_JSON, source.utf8_head):

@@ -25,7 +25,8 @@ def codec_named(name: str) -> str:
         b"a".decode(name, "replace")
     except (LookupError, ValueError):
         raise QnnlogsError(f"{name[:40]!r} is no encoding; try cp1252, cp932 or gbk") from None
-    return codecs.lookup(name).name.replace("-", "_")
+    codec = codecs.lookup(name).name.replace("-", "_")
+    return f"{codec}_le" if codec in ("utf_16", "utf_32") else codec  # Windows' order, where no mark says
 
 
 def text_of(data: bytes) -> str:
@@ -45,5 +46,5 @@ def as_utf8(blocks: Iterator[bytes], codec: str) -> Iterator[bytes]:
         if is_odd and (re.search(_NARROW_LINE, block) or not re.search(r"[ \n]", text)):
             yield (held + block).lstrip(codecs.BOM_UTF16)
             break
-        yield text.encode()
+        yield text.encode(errors="replace")
     yield from blocks

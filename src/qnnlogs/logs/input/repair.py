@@ -25,7 +25,7 @@ _PLAIN = bytes(code for code in range(127) if code not in _CONTROLS + b"&")
 _WIDE_HEADER = b"o n n x r"
 _NEAR = 1 << 10
 
-_ESCAPE = rb"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78cM])"
+_ESCAPE = rb"\x1b(?:\\?\[[0-?]*+[ -/]*+[@-~]|[\]_][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0-9A-B]|[=>78cM])"
 _COLOUR_WITHOUT_ESC = (
     # What pasting, `cat -v`, logcat's `printable` and syslog make of the ESC.
     rb"(?:\xef\xbf\xbd|\xe2\x90\x9b|\xe2\x86\x90|\^\[|\\x1[bB]|\\033|\\u001[bB]|#033)"

@@ -23,7 +23,9 @@ _OTHER_ARCHIVES = {
     b"BZh": "a bzip2",
     b"Rar!\x1a\x07": "a RAR",
 }
-_LINE_OF_TEXT = rb"(?!%PDF|!<arch>)[\t\n\r\x1b -~]{20}[^\0-\x08\x0e-\x1a\x1c-\x1f]*\n"
+_LINE_OF_TEXT = (
+    rb"(?:\xef\xbb\xbf|\xff\xfe)?(?!%PDF|!<arch>)[\t\n\r\x1b -~]{20}[^\0-\x08\x0e-\x1a\x1c-\x1f]*\n"
+)
 # A workbook is a zip with these parts first, or Excel's older container.
 _SPREADSHEET = (
     rb"(?s)PK\x03\x04.{26}(?:(?=\[Content_Types]|docProps/|_rels/|xl/).*?xl/|mimetype.{0,60}spreadsheet)"
@@ -60,8 +62,7 @@ class Source:
     def codec(self) -> str:
         # The head may end inside a character. In any codec, one ends at an even offset beside a newline.
         end = self.head.rfind(b"\n")
-        is_cut = end > 0 and len(self.head) == limits.HEAD_BYTES
-        codec = codec_of(self.head[: end + end % 2] if is_cut else self.head)
+        codec = codec_of(self.head[: end + end % 2] if end > 0 else self.head)
         # A log in a code page cannot be told from one in UTF-8 with a cut character, so the user names it.
         return codec if codec.startswith("utf") else "utf_8"
 
@@ -93,7 +94,7 @@ class Source:
         is_marked = self.codec in ("utf_16", "utf_32")
         sample = (self.utf8_head if is_marked else self.head).replace(b"\0", b"")
         rare = len(sample) - len(sample.translate(None, _RARE_CONTROLS))
-        return rare <= 2 or rare * 25 < len(sample) or bool(re.match(_LINE_OF_TEXT, self.head))
+        return rare <= 2 or rare * 25 < len(sample) or bool(re.match(_LINE_OF_TEXT, sample))
 
 
 def refuse_package(name: str) -> None:

@@ -51,7 +51,7 @@ def is_no_message(record: Record, vocabulary: Vocabulary) -> bool:
 
 def error_of(record: Record, said: Said, scope: str | None, vocabulary: Vocabulary) -> Error | None:
     """`said` is of the message, and `scope` that of the whole line's words of the stack."""
-    if record.is_aside or not record.full_message or (record.pid is not None and scope is None):
+    if record.is_aside or not record.full_message or (record.is_any_apps and scope is None):
         return None
     if is_anothers(said, scope):
         return None

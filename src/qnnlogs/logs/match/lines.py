@@ -217,7 +217,7 @@ class LineMatcher:
                 line.error = None
             elif (
                 may_hide_more
-                and (scope or record.pid is None)
+                and (scope or not record.is_any_apps)
                 and may_be_error(record, said, self._vocabulary)
                 and not (is_anothers(said, scope) or is_no_message(record, self._vocabulary))
                 and self._may_be_similar(template, line.error)

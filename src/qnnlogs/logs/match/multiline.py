@@ -55,7 +55,7 @@ class Neighbours:
         """A line without a header of its own belongs to the header above it, if it continues that."""
         is_indented = text[:1] in " \t"
         for line in takewhile(str.strip, self.above(LONGEST_BLOCK)):
-            if line.startswith("[ ") or (is_indented and line[:8].strip()):
+            if line.startswith("[ ") or line[0].isdigit() or (is_indented and line[:8].strip()):
                 head = parse_line(line)
                 if head.is_heading or (is_indented and (head.pid or head.package)):
                     record.pid, record.tag, record.package = head.pid, head.tag, head.package

@@ -31,6 +31,7 @@ class Record:
     exception: str | None = None
     is_qualcomm: bool = False  # by the form of its logger
     is_kernel: bool = False
+    is_console: bool = False  # its header only passes on what a program printed, as the journal's does
     is_link: bool = False  # a `└` link of a status chain
     is_aside: bool = False  # a stack frame, a separator or a CI runner's remark: no error
     is_listed: bool = False  # indented as a tool's help is, so only a level makes it an error
@@ -39,6 +40,11 @@ class Record:
     @property
     def is_error(self) -> bool:
         return self.level in ("E", "F") and not self.is_aside
+
+    @property
+    def is_any_apps(self) -> bool:
+        """Whether it stands in a system's log, where only a word of the stack makes a line ours."""
+        return self.pid is not None and not self.is_console
 
     @property
     def begins_with_header(self) -> bool:
@@ -58,8 +64,9 @@ def parse_line(text: str) -> Record:
 def record_of(text: str, header: Header) -> Record:
     record = Record(text[header.end :].rstrip(), header.names)
     for name, start, end in header.fields:
-        if name == "pid" and record.pid is None:
-            record.pid = int(text[start:end])
+        if name == "pid":
+            record.pid = int(text[start:end]) if record.pid is None else record.pid
+            record.is_console = False  # the journal may pass on a logcat
         else:
             _set_field(record, name, text[start:end])
     record.component = record.component or record.tag
@@ -94,7 +101,7 @@ def _set_field(record: Record, name: str, value: str) -> None:
         record.component = value
     elif name == "exception":
         record.exception, record.level = value, "F" if record.level == "F" else "E"
-    elif name in ("qualcomm", "kernel", "link", "aside", "listed", "heading"):
+    elif name in ("qualcomm", "kernel", "console", "link", "aside", "listed", "heading"):
         setattr(record, f"is_{name}", True)
     elif getattr(record, name) is None:
         setattr(record, name, value.strip() or None)

@@ -1,6 +1,7 @@
 """Takes off what another program has put round the lines: a prefix, a box, padding, PowerShell's remarks."""
 
 import re
+from itertools import pairwise
 from os.path import commonprefix
 
 from qnnlogs.logs.input.search import lines_with
@@ -11,7 +12,10 @@ SAMPLE_LINES = 200
 LONGEST_PREFIX = 200
 MOST_LAYERS = 3
 
-_BOX = r"^ *[│┃║] | *[│┃║]$"
+# A title of several words stays, since it may be the message.
+_BORDER = r"^ *[╭╰┌└┏┗╔╚┡├+][─━═┬┴┳╇┼-]+(?: \w+ [─━═-]+)?[╮╯┐┘┓┛╗╝┩┤+]$"
+_BOX = rf"{_BORDER}|^ *[│┃║] | *[│┃║]$"
+_PLAIN_BOX = rf"{_BORDER}|^ *\| | *\|$"
 _CODE_SPAN = r"^`|`$"
 _PADDING = r"(?<! ) +$"
 # PowerShell 5 shows the first line of standard error as an error of its own. "At line" is translated.
@@ -52,6 +56,9 @@ def _only_the_message(record: re.Match[str]) -> str:
 def _margin_of(lines: list[str]) -> str | None:
     if any(line.lstrip()[0] in "│┃║" and line[-1] in "│┃║" for line in lines):
         return _BOX
+    # Without a border, bars are those of a table, whose rows a signature may need whole.
+    if any(re.match(_BORDER, a) and b.lstrip()[0] == b[-1] == "|" for a, b in pairwise(lines)):
+        return _PLAIN_BOX
     if 2 * sum(line[0] == line[-1] == "`" and bool(line.strip("`")) for line in lines) > len(lines):
         return _CODE_SPAN
     if 2 * sum(len(line) == len(lines[0]) and line.endswith("   ") for line in lines) > max(

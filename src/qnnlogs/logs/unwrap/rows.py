@@ -82,7 +82,7 @@ class WrappedRows:
         if parse_line(above[0]).is_heading:  # its message belongs below it
             return True
         record = parse_line(row)
-        if record.exception and above[0].startswith(" "):  # the end of a traceback
+        if record.is_aside or (record.exception and above[0].startswith(" ")):  # the end of a traceback
             return True
         if record.pid is not None or (record.headers and record.headers[0] in self._first_headers):
             return True

@@ -24,7 +24,7 @@ _LITERAL = re.compile(rf"""(?<![\w\\])(b?)(['"])((?:(?!\2)[^\\]|{_ESCAPE})*+)(?:
 _HOLDS_LINES = re.compile(r"(?<!\\)(?:\\\\)*+\\n")
 _WINDOWS_PATH = re.compile(r"(?:\b[A-Za-z]:|(?<![\w.)\]])\.\.?)\\(?!r\\n)[^\\]")
 # Every backslash escapes a mark of Markdown's, which a path's or a string's do not.
-MARKDOWN = re.compile(r"(?:[^\\]++|\\\\)*+(?:\\[][_*<>`#|~()!.+\\-][^\\]*+)++")
+MARKDOWN = re.compile(r"(?:[^\\]++|\\\\)*+(?:\\[][_*<>`#|~()!.+={}\\-][^\\]*+)++")
 _MOST_LAYERS = 3  # a JSON logger under Docker's own JSON is two
 _LONGEST_PREFIX = 300
 
