@@ -95,3 +95,13 @@ def test_the_stacks_own_error_outlasts_a_later_build():
 
 def test_a_deeply_indented_line_with_a_level_is_still_an_error():
     assert explain(" " * 24 + "QnnDsp <E> side pool ran dry").verdict == "failed"
+
+
+def test_a_message_may_begin_with_a_keyword_of_a_language():
+    assert explain("catch exception: QNN failed to fill the side pool").verdict == "failed"
+
+
+def test_a_backend_that_is_chosen_again_holds():
+    names = ("Htp", "Cpu", "Htp")
+    choices = [f"[V:onnxruntime:, ep.cc:803 QnnEp] Using backend path: libQnn{name}.so" for name in names]
+    assert explain(*choices, PROOFS["placed"]).verdict == "healthy"

@@ -13,10 +13,7 @@ from qnnlogs.logs.reader import read_log
 from qnnlogs.render.compose import MOST_ROWS, compose
 from qnnlogs.render.text import Screen, draw, height
 from qnnlogs.resources import SAMPLE_DIR
-
-
-def report_with(**fields):
-    return model.Report(**{"source": "log", "verdict": "failed", "environment": model.Environment()} | fields)
+from support.reports import report_with
 
 
 def finding(role, title, text="a line", offset=0, **fields):

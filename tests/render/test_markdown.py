@@ -8,6 +8,7 @@ from qnnlogs.render.compose import compose
 from qnnlogs.render.gfm import prose, source_link
 from qnnlogs.render.markdown import draw
 from support.gfm_page import Page
+from support.reports import report_with
 
 THREAD = "https://github.com/owner/project/issues/7#issuecomment-9"
 
@@ -21,10 +22,6 @@ def diagnosis(role, text, **fields):
     return model.Diagnosis(
         id="shape/x", title=text, category="shape", role=role, reason=text, evidence=evidence, **fields
     )
-
-
-def report_with(**fields):
-    return model.Report(**{"source": "log", "verdict": "failed", "environment": model.Environment()} | fields)
 
 
 def report_full_of(text):

@@ -57,9 +57,8 @@ class Rule:
         has_values = self.nearby or any(hole != "_" for hole in self.signature.holes)
         if self.purpose != "marker":
             return self.purpose == "needs" or (self.purpose == "clue" and not has_values)
-        return not (has_values or self.event) and {"qualcomm", "other-vendor", "verbose"}.issuperset(
-            self.means
-        )
+        is_plain = not (has_values or self.event or self.overrides)
+        return is_plain and {"qualcomm", "other-vendor", "verbose"}.issuperset(self.means)
 
 
 def make_rules(owners: Iterable[dict[str, Any]], clues: dict[str, list[Any]]) -> list[Rule]:
