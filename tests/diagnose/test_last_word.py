@@ -25,9 +25,13 @@ def explain(*lines):
         ("NPU inference timed out after 30 s", "unknown"),
         ("Falling back to CPU.", "unknown"),
         ("Killed", "unknown"),
+        ("run.sh: line 4:  812 Killed     python run.py", "unknown"),
         ("##[error]Process completed with exit code 139.", "unknown"),
         ("QNN HTP tests: 39 passed, 3 failed", "failed"),
         ("QNN HTP tests: 42 passed, 0 failed", "healthy"),
+        ("100% tests passed, 0 tests failed out of 4", "healthy"),
+        ("Passed!  - Failed:     0, Passed:    12", "healthy"),
+        ("HTP vs CPU RMS error: 0.003", "healthy"),
         ("QNN vs CPU: max abs error: 0.003", "healthy"),
     ],
 )
@@ -50,6 +54,7 @@ def test_a_crash_after_the_proof_is_named_by_its_line():
     [
         "[V:onnxruntime:, ep.cc:803 QnnEp] Using backend path: /opt/app/libQnnGpu.so",
         "[V:onnxruntime:, ep.cc:803 QnnEp] Using backend path: QnnCpu.dll",
+        "[V:onnxruntime:, ep.cc:210 QNNExecutionProvider] Backend path: QnnGpu.dll",
         "INFO: External delegate options: [backend_type:gpu;]",
     ],
 )
@@ -62,10 +67,29 @@ def test_another_backend_of_qnn_is_not_the_npu(choice):
     )
 
 
-@pytest.mark.parametrize(("backends", "verdict"), [(("Htp", "Cpu"), "unknown"), (("Cpu", "Htp"), "healthy")])
-def test_the_run_that_finished_must_be_the_npus(backends, verdict):
-    commands = [f"$ qnn-net-run --model libm.so --backend libQnn{name}.so" for name in backends]
-    assert explain(*commands, "Finished Executing Graphs").verdict == verdict
+def test_a_run_on_the_cpu_for_comparison_leaves_the_proof_standing():
+    run = "$ qnn-net-run --model libm.so --backend libQnn{}.so\nFinished Executing Graphs"
+    assert explain(run.format("Htp"), run.format("Cpu")).verdict == "healthy"
+
+
+def test_a_language_models_answer_is_not_its_log():
+    answer = ["[BEGIN]: It sank.", "The crew failed to see the ice, and many were killed", "[END]"]
+    assert explain('[INFO]  "Using create From Binary"', *answer).verdict == "healthy"
+
+
+def test_an_apps_own_word_that_the_npu_failed_follows_the_proof():
+    head = "01-01 10:00:00.000  1234  1250 "
+    lines = f"{head}I tflite  : {PROOFS['delegated']}", f"{head}E Detector: NPU inference failed"
+    assert [error.line for error in explain(*lines).unexplained] == [2]
+
+
+def test_an_unknown_error_that_tells_of_a_fallback_only_degrades():
+    assert explain("[app] QNN side pool unavailable, falling back to CPU").verdict == "degraded"
+
+
+@pytest.mark.parametrize("line", ["QNN: side pool 0 failed", "QNN 2.28.0 failed to fill the side pool"])
+def test_a_zero_that_is_no_count_hides_no_failure(line):
+    assert explain(line).verdict == "failed"
 
 
 @pytest.mark.parametrize(
@@ -74,6 +98,9 @@ def test_the_run_that_finished_must_be_the_npus(backends, verdict):
         "qnn-context-binary-generator --backend libQnnHtp.so --log_level error",
         '{"backend": {"type": "QnnHtp", "log_level": "error"}}',
         "[QNN] Tests run: 12, Failures: 0, Errors: 0",
+        "Setting QNN log level to ERROR",
+        "-- Performing Test HAVE_QNN_HTP - Failed",
+        '\u2502   13 except Exception: print("QNN failed")   \u2502',
         "Whisper on QNN HTP: word error rate 4.2%",
         "+ trap 'echo \"QNN build failed\"' ERR",
         '/src/qnn/App.cpp: In function main\n  212 |     QNN_ERROR("Could not create context");',

@@ -108,7 +108,7 @@ def unknown_cause(
     enough = max(map(_weight, able)) - 1
     first = min((it for it in able if _weight(it) >= enough), key=lambda it: it.line)
     entry = first.kind.entry
-    if first.error.grade is Grade.WARNING:
+    if first.error.grade is Grade.WARNING or first.said.fallback:
         entry = entry.model_copy(update={"effect": "degrades"})
     return replace(
         context.raised(entry, {}, list(first.tally.places)),

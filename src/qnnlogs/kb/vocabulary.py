@@ -22,6 +22,7 @@ class Said(NamedTuple):
     failure: bool
     what_is_wrong: bool
     warning: bool
+    fallback: bool
 
     @property
     def trouble(self) -> bool:
@@ -80,6 +81,7 @@ class Vocabulary:
             "failure": self._failure_words,
             "trouble": language["trouble"],
             "warning": language["warning"],
+            "fallback": language["fallback"],
         }
         # Not as a part of a name such as `LOG_LEVEL_ERROR`, `--no-cache` or a path.
         words += [(name, word, _pattern(word, r"\w/-", r"\w/")) for name in plain for word in plain[name]]
@@ -131,6 +133,7 @@ def _said(kinds: frozenset[str]) -> Said:
         failure="failure" in kinds,
         what_is_wrong="trouble" in kinds,
         warning="warning" in kinds,
+        fallback="fallback" in kinds,
     )
 
 

@@ -36,12 +36,10 @@ def is_anothers(said: Said, scope: str | None) -> bool:
     return scope != "qualcomm" and said.another_user
 
 
-def tells_of_no_trouble(record: Record, vocabulary: Vocabulary) -> bool:
-    """Whether only words that are harmless where they stand made an error of it. Its digits matter here."""
-    if record.is_error:
-        return False
+def said_in_earnest(record: Record, vocabulary: Vocabulary) -> Said | None:
+    """Without phrases such as "0 failed", which a template's masked digits hide. None if it has none."""
     rest, count = vocabulary.no_trouble.subn(" ", record.full_message)
-    return count > 0 and not vocabulary.read(rest.lower().encode()).trouble
+    return vocabulary.read(rest.lower().encode()) if count else None
 
 
 def is_no_message(record: Record, vocabulary: Vocabulary) -> bool:

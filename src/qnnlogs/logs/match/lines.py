@@ -10,17 +10,10 @@ from typing import Literal, Protocol
 from qnnlogs.hits import Error, Hit
 from qnnlogs.kb.load import Knowledge
 from qnnlogs.kb.rule import Rule
-from qnnlogs.logs.match.errors import (
-    error_of,
-    is_anothers,
-    is_no_message,
-    may_be_error,
-    said_in,
-    tells_of_no_trouble,
-)
 from qnnlogs.logs.match.exact import ExactMatcher, Found, mark_rivals, rivals_among
 from qnnlogs.logs.match.fuzzy import similar_hits
 from qnnlogs.logs.match.hit import LONGEST_TEXT, Line
+from qnnlogs.logs.match.judge import judge
 from qnnlogs.logs.match.multiline import Neighbours
 from qnnlogs.logs.match.prefilter import Candidates
 from qnnlogs.logs.match.processes import ProcessMemories, ProcessMemory
@@ -28,7 +21,7 @@ from qnnlogs.logs.match.repeats import Repeat, Repeats
 from qnnlogs.logs.match.templates import Template, Templates
 from qnnlogs.logs.options import Options
 from qnnlogs.logs.parse.digits import mask_digits
-from qnnlogs.logs.parse.record import Record, parse_line, record_of
+from qnnlogs.logs.parse.record import Record, record_of
 from qnnlogs.logs.parse.window import Window
 
 MOST_NEAR_SEARCHES = 400
@@ -203,32 +196,15 @@ class LineMatcher:
             rivals = rivals_among(found + [item.found for item in hidden])
         if rivals:
             mark_rivals(line.hits, rivals)
-        if closely:
-            said, scope, line.error = template.said, template.scope, template.error
-            # Which DSP a message is about depends on its digits, and a link on its chain.
-            if inherits or record.is_link or said.another_user:
-                said = said_in(record, self._vocabulary)
-                scope = self._scope_of_chain(around, record) if record.is_link else scope
-                line.error = error_of(record, said, scope, self._vocabulary)
-                line.is_foreign_error = (
-                    said.other_vendor and not line.error and (said.failure or record.is_error)
-                )
-            if line.error and tells_of_no_trouble(record, self._vocabulary):
-                line.error = None
-            elif (
-                may_hide_more
-                and (scope or not record.is_any_apps)
-                and may_be_error(record, said, self._vocabulary)
-                and not (is_anothers(said, scope) or is_no_message(record, self._vocabulary))
-                and self._may_be_similar(template, line.error)
-            ):
-                line.hits += similar_hits(line, self._exact, self._knowledge)
+        may_be_damaged = closely and judge(line, template, around, self._vocabulary, inherits=inherits)
+        if may_be_damaged and may_hide_more and self._has_tries(line, template):
+            line.hits += similar_hits(line, self._exact, self._knowledge)
         self._complete(line, around)
         return line if line.hits or template.scope or line.error or line.is_foreign_error else None
 
-    def _may_be_similar(self, template: Template, error: Error | None) -> bool:
+    def _has_tries(self, line: Line, template: Template) -> bool:
         """A search for near matches is slow, so each grade of error gets only so many."""
-        tried = self._tried[error]
+        tried = self._tried[line.error]
         if len(tried) < MOST_NEAR_SEARCHES:
             tried.add(template.text[template.header.end :])
         return template.text[template.header.end :] in tried
@@ -242,13 +218,6 @@ class LineMatcher:
                 hit.values = rule.set | hit.values
             if hit.end_line != hit.line or (rule.is_trouble and not around.window.is_ascii):
                 around.extend(hit)
-
-    def _scope_of_chain(self, around: Neighbours, link: Record) -> str | None:
-        """A link is as severe as the head of its chain, and is Qualcomm's if the chain is. Sets its level."""
-        if not (chain := around.chain_above()):
-            return None
-        link.level = link.level or parse_line(chain[-1]).level
-        return self._vocabulary.read(" ".join([*chain, link.message]).lower().encode()).scope
 
     def _add_hits(self, line: Line, found: list[Found], text: str, more_lines: int = 0) -> None:
         number, last, shown = line.number, line.number + more_lines, line.text
