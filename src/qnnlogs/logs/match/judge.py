@@ -27,7 +27,7 @@ def judge(
         scope = _scope_of_chain(around, record, vocabulary) if record.is_link else scope
         line.error = error_of(record, said, scope, vocabulary)
         line.is_foreign_error = said.other_vendor and not line.error and (said.failure or record.is_error)
-    if line.error and not record.is_error and (rest := said_in_earnest(record, vocabulary)):
+    if line.error and said.failure and not record.is_error and (rest := said_in_earnest(record, vocabulary)):
         line.error = error_of(record, rest, scope, vocabulary)
         if not line.error:
             return False

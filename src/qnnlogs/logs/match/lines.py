@@ -63,6 +63,7 @@ class LineMatcher:
     def read(self, window: Window, candidates: Candidates) -> Iterator[Line]:
         """The lines come in order for each process. An empty window brings out the repeats that wait."""
         chunk, repeats, seen = window.chunk, self._repeats, self._memories.nameless.seen
+        words = candidates.words
         for index, template in enumerate(map(self._templates.get, candidates.templates, repeat(_NEW))):
             # Most lines of a verbose log end here.
             if template is None or (
@@ -72,7 +73,7 @@ class LineMatcher:
             start, number = candidates.starts[index], self.lines_read + candidates.numbers[index]
             raw = chunk[start : start + len(masked := candidates.templates[index]) - 1]
             if not template:
-                if repeats.counts_new(masked, number, raw):
+                if repeats.counts_new(masked, words[index] if words else None, number, raw):
                     self._last_line = number
                     continue
                 if not (template := self._templates[masked]):

@@ -13,6 +13,7 @@ LONGEST_REMEMBERED = 600
 _WORD = re.compile(rb"(?i)([a-z](?<![a-z].)(?!(?<=\d[a-fx])[a-f]++(?![a-z]))[a-z]{2,})")
 _SLASH, _UNDERSCORE = b"/_"  # as numbers, which `in` finds several times sooner
 _AS_SPACES = bytes.maketrans(b"\t\n", b"  ")
+_LOWER_LETTERS = bytes(byte if chr(byte) in ascii_letters else 32 for byte in range(256)).lower()
 _PAST_HEXADECIMAL = ascii_lowercase[6:]
 
 
@@ -61,6 +62,12 @@ class NameMask:
     def _notices(self, with_edges: bytes) -> bool:
         plain = with_edges.lower().translate(_AS_SPACES)
         return plain[1:-1] in self._words or self._stem.search(plain) is not None
+
+
+def word_finder(words: Iterable[bytes]) -> Callable[[bytes], frozenset[bytes]]:
+    """It gives those of the words that a line holds, in any case."""
+    known = frozenset(words).intersection
+    return lambda line: known(line.translate(_LOWER_LETTERS).split())
 
 
 def _any_of(texts: Iterable[str]) -> re.Pattern[bytes]:

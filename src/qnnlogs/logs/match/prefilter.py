@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate, filterfalse
 from typing import NamedTuple
 
-from qnnlogs.logs.match.names import NameMask
+from qnnlogs.logs.match.names import NameMask, word_finder
 from qnnlogs.logs.parse.digits import DIGITS_AS_ZERO, mask_digits
 
 MOST_REMEMBERED = 16 << 20  # bytes
@@ -30,6 +30,7 @@ class Candidates(NamedTuple):
     starts: Sequence[int]
     numbers: Sequence[int]  # from 1 in each chunk
     line_count: int
+    words: Sequence[frozenset[bytes]] = ()  # the known ones of each, where nearly every template is new
 
 
 def every_line(chunk: bytes) -> Candidates:
@@ -48,6 +49,7 @@ class Prefilter:
         self._through_next_find = native.line_finder(plan.masked_pattern)
         self._find_exactly = native.line_finder(plan.pattern)
         self._mask = NameMask(plan.words, plan.stems)
+        self._words_of = word_finder(plan.words)
         self._idle: set[bytes] = set()  # masked lines that cannot matter
         self._templates: dict[bytes, bytes] = {}  # of the others
         self._by_digits: set[bytes] = set()  # those that matter only with certain digits
@@ -59,8 +61,11 @@ class Prefilter:
         if self._unscanned_chunks:
             self._unscanned_chunks -= 1
             everything = every_line(chunk)
-            masked = map(self._mask.apply, everything.templates)
-            return everything._replace(templates=list(masked)) if self._masks_help else everything
+            if self._masks_help:
+                return everything._replace(templates=list(map(self._mask.apply, everything.templates)))
+            alike: dict[frozenset[bytes], frozenset[bytes]] = {}  # one object for each, which pickles once
+            words = map(self._words_of, everything.templates)
+            return everything._replace(words=[alike.setdefault(known, known) for known in words])
         found = self._scan(chunk)
         if len(chunk) >= DENSE_SAMPLE and len(found.starts) > found.line_count * DENSE_SHARE:
             self._unscanned_chunks = CHUNKS_BETWEEN_PROBES

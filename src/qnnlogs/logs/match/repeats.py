@@ -12,9 +12,9 @@ from functools import cached_property, lru_cache
 
 from qnnlogs.kb.load import Knowledge
 from qnnlogs.kb.rule import Rule
-from qnnlogs.kb.vocabulary import LETTERS_ONLY
 from qnnlogs.logs.match.exact import ExactMatcher
 from qnnlogs.logs.match.hit import Line
+from qnnlogs.logs.match.names import word_finder
 from qnnlogs.logs.match.plan import plan_scan, quick_pattern
 from qnnlogs.logs.match.templates import MOST_REMEMBERED, Template
 from qnnlogs.logs.options import Options
@@ -99,7 +99,7 @@ class Repeats:
         message = hash(raw[template.message_at :]) if template.rules or template.error else 0
         if (said := self._said.get((kind, message))) is None:
             found = template.matches(raw.decode(errors="replace"), self._matcher).found
-            alike = self._by_words(self._words(raw.lower()))[0] if self._templates_to_go <= 0 else kind
+            alike = self._by_words(self._words_of(raw))[0] if self._templates_to_go <= 0 else kind
             is_full = max(kind.messages, alike.messages if alike.failing else 0) >= MOST_DISTINCT
             is_kept = (found or template.error) and not is_full
             kind.messages += bool(is_kept)
@@ -109,13 +109,13 @@ class Repeats:
         reads = READS_OF_THE_LIKE if said and said != message else READS_OF_THE_SAME
         return self._counts(kind, raw[template.pid_at], said, reads, number, raw)
 
-    def counts_new(self, masked: bytes, number: int, raw: bytes) -> bool:
-        """Whether this line, whose template is new, was only counted."""
+    def counts_new(self, masked: bytes, words: frozenset[bytes] | None, number: int, raw: bytes) -> bool:
+        """Whether this line, whose template is new, was only counted. The scan may have found its words."""
         if self._templates_to_go > 0:
             self._templates_to_go -= 1
             return False
         lowered = masked.lower()
-        kind, possible = self._by_words(self._words(lowered))
+        kind, possible = self._by_words(words or self._words_of(masked))
         if kind.messages < MOST_DISTINCT:
             kind.messages += 1
         elif kind.has_enough_words or kind.failing:
@@ -184,9 +184,6 @@ class Repeats:
         repeat.number, repeat.text = number, raw
         return True
 
-    def _words(self, lowered: bytes) -> frozenset[bytes]:
-        return self._known_words.intersection(lowered.translate(LETTERS_ONLY).split())
-
     def _kind_and_rules(self, words: frozenset[bytes]) -> tuple[_Kind, _Possible]:
         telling = frozenset(word for word in words if word.strip(b"abcdefx"))  # any address has the others
         kind = self._kind(telling)
@@ -194,5 +191,5 @@ class Repeats:
         return kind, _Possible(self._matcher, words)
 
     @cached_property
-    def _known_words(self) -> frozenset[bytes]:
-        return frozenset(plan_scan(self._knowledge).words)
+    def _words_of(self) -> Callable[[bytes], frozenset[bytes]]:
+        return word_finder(plan_scan(self._knowledge).words)

@@ -33,7 +33,7 @@ def unescaped(line: str, layers: int = _MOST_LAYERS) -> str:
     """The lines that a line holds, or else itself."""
     if not layers or not ('"' in line or "\\" in line):
         return line
-    if MARKDOWN.fullmatch(line):
+    if "\\" in line and MARKDOWN.fullmatch(line):
         return re.sub(r"\\(.)", r"\1", line)
     prefix, texts = _record(line)
     if texts:
