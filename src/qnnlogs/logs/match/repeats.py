@@ -25,7 +25,7 @@ READS_OF_THE_SAME, READS_OF_THE_LIKE = 10, 1  # in each attempt, before the rest
 TEMPLATES_OF_A_SHORT_LOG = 1000
 FEWEST_KNOWN_WORDS = 4  # with fewer, the other words say what a line is
 MOST_HEADERS = 8
-MOST_REPEATS = 100_000
+MOST_REPEATS = 25_000
 
 _OTHER_PROCESSES = b"*"
 
