@@ -159,6 +159,13 @@ def test_a_message_below_android_studios_header_is_of_that_process():
     assert [place.line for place in qnnlogs.explain_text(log, pid=9985).cause.evidence] == [4]
 
 
+def test_another_vendor_may_be_named_on_the_next_row():
+    line = "Failed to download or register the following EPs: NvTensorRTRTXExecutionProvider."
+    assert [qnnlogs.explain_text(line.replace(": ", gap)).verdict for gap in (": ", ":\n")] == [
+        "unrelated"
+    ] * 2
+
+
 def test_a_listing_of_equally_long_rows_is_not_one_line():
     rows = [f"cache_{n % 40}_key -> C:\\work\\raw\\sample_00\\cache.{n % 40}.key.raw" for n in range(200)]
     for at in range(0, 200, 40):

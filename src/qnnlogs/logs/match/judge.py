@@ -22,8 +22,11 @@ def judge(
     record = line.record
     said, scope, line.error = template.said, template.scope, template.error
     # Which DSP a message is about depends on its digits, and a link on its chain.
-    if inherits or record.is_link or said.another_user:
+    announces = scope != "qualcomm" and record.message.endswith(":")
+    if inherits or announces or record.is_link or said.another_user:
         said = said_in(record, vocabulary)
+        if announces and vocabulary.read(" ".join(around.below(1)).lower().encode()).other_vendor:
+            said = said._replace(other_vendor=True, another_user=True)  # the next line says whose it is
         scope = _scope_of_chain(around, record, vocabulary) if record.is_link else scope
         line.error = error_of(record, said, scope, vocabulary)
         line.is_foreign_error = said.other_vendor and not line.error and (said.failure or record.is_error)

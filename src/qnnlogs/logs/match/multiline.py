@@ -57,10 +57,11 @@ class Neighbours:
         for line in takewhile(str.strip, self.above(LONGEST_BLOCK)):
             if line.startswith("[ ") or line[0].isdigit() or (is_indented and line[:8].strip()):
                 head = parse_line(line)
-                if head.is_heading or (is_indented and (head.pid or head.package)):
+                is_heading = head.is_heading or bool(head.pid and not head.message)
+                if is_heading or (is_indented and (head.pid or head.package)):
                     record.pid, record.tag, record.package = head.pid, head.tag, head.package
                     record.time, record.component = head.time, record.component or head.tag
-                    record.level = record.level or (head.level if head.is_heading else None)
+                    record.level = record.level or (head.level if is_heading else None)
                     break
                 is_indented = False
 
