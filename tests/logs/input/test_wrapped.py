@@ -159,6 +159,16 @@ def test_a_message_below_android_studios_header_is_of_that_process():
     assert [place.line for place in qnnlogs.explain_text(log, pid=9985).cause.evidence] == [4]
 
 
+def test_a_bare_header_does_not_reach_past_the_next_header():
+    rows = [
+        "12-01 10:14:02.940   700   700 E Other   : ",
+        "12-01 10:14:02.940 20412 20412 I app     : QnnDsp <I> starting",
+        "Failed to load skel, error: 4000",
+    ]
+    verdicts = [qnnlogs.explain_text("\n".join(rows), pid=pid).verdict for pid in (700, 20412)]
+    assert verdicts == ["unknown", "failed"]
+
+
 def test_another_vendor_may_be_named_on_the_next_row():
     line = "Failed to download or register the following EPs: NvTensorRTRTXExecutionProvider."
     assert [qnnlogs.explain_text(line.replace(": ", gap)).verdict for gap in (": ", ":\n")] == [

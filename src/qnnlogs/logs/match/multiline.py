@@ -63,6 +63,8 @@ class Neighbours:
                     record.time, record.component = head.time, record.component or head.tag
                     record.level = record.level or (head.level if is_heading else None)
                     break
+                if head.pid:  # a heading does not reach past the next line that has its own header
+                    break
                 is_indented = False
 
     def find_hidden(self, text: str, record: Record, found: list[Found]) -> list[Hidden]:
