@@ -14,6 +14,7 @@ Origin = Literal["shown", "stated", "hinted"]  # by a file, by the user, or by a
 FACTS = ("runtime", "platform", "runtime_version", "qnn_version", "qnn_api_version")
 CHIP_NAMES = ("soc", "soc_id", "soc_name")
 CHIP_FACTS = (*CHIP_NAMES, "device_arch", "htp_arch")
+READ_OFF_MARKERS = frozenset((*FACTS, *CHIP_FACTS))  # a hole of one of these names sets the fact
 # The chip itself. `soc` and `htp_arch` may instead be what a model was compiled for.
 DEVICE_FACTS = ("device_soc", "device_soc_id", "device_arch", "fp16")
 _ARCH = re.compile(r"(?:.*?[v_ ])?(\d\d)", re.IGNORECASE)

@@ -98,7 +98,7 @@ def load_knowledge(folders: Iterable[str | os.PathLike[str]] = ()) -> Knowledge:
 
 def _listing(folder: Path) -> Listing:
     files = _toml_files(folder)
-    return folder, files, stamp_of(files) + _compiler_stamp()
+    return folder, files, stamp_of([*files, *_compiler_files()])
 
 
 @cache
@@ -144,11 +144,6 @@ def _compiler_files() -> list[Path]:
     """What else the result of compiling a folder depends on."""
     shared = [GRAMMAR_DIR / "signature.lark", KB_DIR / "vocabulary.toml", *KB_DIR.glob("shared/*.toml")]
     return sorted([*Path(__file__).parent.rglob("*.py"), *shared])
-
-
-@cache
-def _compiler_stamp() -> str:
-    return stamp_of(_compiler_files())
 
 
 def _toml_files(folder: Path) -> tuple[str, ...]:

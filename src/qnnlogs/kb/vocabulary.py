@@ -7,8 +7,8 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from qnnlogs.kb.terms import terms_of
+from qnnlogs.logs.parse.digits import LETTERS_ONLY
 
-LETTERS_ONLY = bytes(byte if ord("a") <= byte <= ord("z") else ord(" ") for byte in range(256))
 _Word = tuple[str, str]  # its kind and its pattern
 
 

@@ -67,7 +67,9 @@ def run(args: argparse.Namespace) -> int:
         for warning in (warning for warning in result.warnings if warning not in warned):
             tell(f"{result.source}: {warning}")
         warned = result.warnings
-        reports.setdefault(name, [])[0 if args.follow else sys.maxsize :] = [result]
+        if args.follow:
+            reports.clear()
+        reports.setdefault(name, []).append(result)
         # Of many logs, the unrelated ones get one line of the table.
         if result.verdict != "unrelated" or args.format == "json" or args.all or args.follow:
             print("\n" * (printed and args.format != "json") + rendered(args, result), end="", flush=True)

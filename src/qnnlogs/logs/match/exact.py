@@ -12,8 +12,7 @@ import regex
 from qnnlogs.hits import Hit
 from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.signature.pattern import Signature
-from qnnlogs.kb.vocabulary import LETTERS_ONLY
-from qnnlogs.logs.parse.digits import mask_digits, masked
+from qnnlogs.logs.parse.digits import LETTERS_ONLY, mask_digits, masked
 
 LONGEST_REMEMBERED = 2000
 

@@ -1,4 +1,4 @@
-"""Settles a line's error where its template cannot: by its digits, and by the lines above it."""
+"""Settles a line's error where its template cannot: by its digits, and by the lines around it."""
 
 from qnnlogs.kb.vocabulary import Vocabulary
 from qnnlogs.logs.match.errors import (
@@ -21,8 +21,8 @@ def judge(
     """Sets the line's error, and says whether it may be a damaged form of a known message."""
     record = line.record
     said, scope, line.error = template.said, template.scope, template.error
-    # Which DSP a message is about depends on its digits, and a link on its chain.
     announces = scope != "qualcomm" and record.message.endswith(":")
+    # Which DSP a message is about depends on its digits, and a link on its chain.
     if inherits or announces or record.is_link or said.another_user:
         said = said_in(record, vocabulary)
         if announces and vocabulary.read(" ".join(around.below(1)).lower().encode()).other_vendor:

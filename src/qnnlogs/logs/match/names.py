@@ -6,6 +6,8 @@ from functools import lru_cache
 from itertools import groupby
 from string import ascii_letters, ascii_lowercase
 
+from qnnlogs.logs.parse.digits import LETTERS_ONLY
+
 MOST_REMEMBERED = 20_000
 LONGEST_REMEMBERED = 600
 
@@ -13,7 +15,6 @@ LONGEST_REMEMBERED = 600
 _WORD = re.compile(rb"(?i)([a-z](?<![a-z].)(?!(?<=\d[a-fx])[a-f]++(?![a-z]))[a-z]{2,})")
 _SLASH, _UNDERSCORE = b"/_"  # as numbers, which `in` finds several times sooner
 _AS_SPACES = bytes.maketrans(b"\t\n", b"  ")
-_LOWER_LETTERS = bytes(byte if chr(byte) in ascii_letters else 32 for byte in range(256)).lower()
 _PAST_HEXADECIMAL = ascii_lowercase[6:]
 
 
@@ -67,7 +68,7 @@ class NameMask:
 def word_finder(words: Iterable[bytes]) -> Callable[[bytes], frozenset[bytes]]:
     """It gives those of the words that a line holds, in any case."""
     known = frozenset(words).intersection
-    return lambda line: known(line.translate(_LOWER_LETTERS).split())
+    return lambda line: known(line.translate(LETTERS_ONLY).split())
 
 
 def _any_of(texts: Iterable[str]) -> re.Pattern[bytes]:

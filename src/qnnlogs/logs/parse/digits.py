@@ -1,6 +1,8 @@
 """A line with each digit made a zero is its template. Lines with one template share most of their work."""
 
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"000000000")
+# To split a line into its words, in lower case.
+LETTERS_ONLY = bytes(byte if bytes([byte]).isalpha() else ord(" ") for byte in range(256)).lower()
 
 
 def mask_digits(line: bytes) -> bytes:

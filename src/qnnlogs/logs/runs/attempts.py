@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from qnnlogs.facts import CHIP_FACTS, FACTS
+from qnnlogs.facts import READ_OFF_MARKERS
 from qnnlogs.hits import Error, Hit, Place, Tally
 from qnnlogs.kb.rule import Rule
 from qnnlogs.kb.vocabulary import Vocabulary
@@ -19,7 +19,6 @@ MOST_ATTEMPTS = 2_000
 FEWEST_TO_THIN = 8
 MOST_NAMES = 32
 
-_FACTS = frozenset((*FACTS, *CHIP_FACTS))
 _TOTALS = ("provider-total", "provider-offer", "subgraph-total", "session-ready", "redone-on-cpu")
 _NUMBER = re.compile(r"\d(?:(?<=0)x[0-9a-f]{9,}|\d{5,}|(?<=[a-z_]\d)\d*)")
 
@@ -91,7 +90,7 @@ class Collector:
             rule = hit.rule
             if rule.event:
                 self._add_event(attempt, hit, rule.event)
-                if not rule.means and _FACTS.isdisjoint(hit.values):
+                if not rule.means and READ_OFF_MARKERS.isdisjoint(hit.values):
                     continue
             elif rule.purpose == "needs" and rule in attempt.hits:
                 continue

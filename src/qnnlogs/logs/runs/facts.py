@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from qnnlogs.facts import CHIP_FACTS, FACTS, Fact, Origin, arch_of
+from qnnlogs.facts import CHIP_FACTS, READ_OFF_MARKERS, Fact, Origin, arch_of
 from qnnlogs.kb.tables.load import Tables
 from qnnlogs.logs.parse.prefixes import prefixes
 from qnnlogs.logs.runs.attempts import Attempt
@@ -21,7 +21,7 @@ def read_facts(attempts: Sequence[Attempt], tables: Tables) -> list[Fact]:
     for hit, tally in hits:
         rule = hit.rule
         for name, text in hit.values.items() if rule.purpose == "marker" else ():
-            is_fact = name in FACTS or name in CHIP_FACTS or (name in rule.set and not rule.event)
+            is_fact = name in READ_OFF_MARKERS or (name in rule.set and not rule.event)
             if not (is_fact and (value := _normal(name, text, tables))):
                 continue
             if rule.weak:

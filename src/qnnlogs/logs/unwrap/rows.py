@@ -55,9 +55,10 @@ class WrappedRows:
         self._rows: list[str] = []
 
     def detect(self, head: list[str]) -> None:
-        starts = list(map(_start_of, head))
+        ways = _possible(head)
+        starts = list(map(_start_of, head)) if ways else []
         self._listed = {a for a, b, c in zip(starts, starts[1:], starts[2:], strict=False) if a == b == c}
-        self._wrapping = next((way for way in _possible(head) if self._explains(way, head)), None)
+        self._wrapping = next((way for way in ways if self._explains(way, head)), None)
 
     def apply(self, chunk: bytes) -> bytes:
         if not (self._wrapping and chunk):
@@ -121,8 +122,8 @@ class WrappedRows:
 
 
 def _start_of(row: str) -> str:
-    first, *_ = *_NUMBER.sub("0", row[: 2 * SHARED_START]).split(maxsplit=1), ""
-    return first[:SHARED_START]
+    words = _NUMBER.sub("0", row[: 2 * SHARED_START]).split()
+    return words[0][:SHARED_START] if words else ""
 
 
 def _possible(head: list[str]) -> list[Wrapping]:
